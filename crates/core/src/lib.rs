@@ -1,0 +1,12 @@
+//! Descant without a GPU or files: checked settings, plans and tables, plain reference operations, the tuned CPU
+//! path, melody tracking and notes. Most programs depend on the `descant` crate instead.
+
+mod error;
+pub mod evaluate;
+pub mod melody;
+pub mod notes;
+pub mod resample;
+pub mod salience;
+pub mod synth;
+
+pub use error::{Error, Result};

@@ -1,0 +1,5 @@
+//! From samples to pitch candidates.
+
+mod dense;
+
+pub use dense::DenseSalience;

@@ -1,0 +1,2 @@
+//! The `descant` command.
+fn main() {}

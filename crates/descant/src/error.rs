@@ -1,0 +1,20 @@
+//! Everything that can go wrong.
+
+/// The result of a Descant call.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting, shape or sample was refused.
+    #[error(transparent)]
+    Input(#[from] descant_core::Error),
+    /// Reading or writing failed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// A file is not audio that Descant can decode.
+    #[cfg(feature = "audio")]
+    #[error(transparent)]
+    Audio(#[from] crate::audio::AudioError),
+}
