@@ -1,1 +1,186 @@
-//! resample
+//! Changing the sample rate of mono audio that arrives a piece at a time.
+
+use std::ops::RangeInclusive;
+
+use rubato::audioadapter_buffers::direct::InterleavedSlice;
+use rubato::{Fft, FixedSync, Resampler as _, WindowFunction};
+
+use crate::{Error, Result};
+
+/// The sample rates that Descant accepts, in Hz.
+pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
+
+/// The filter is one block long. This many samples at the lower rate keep it flat to 0.9 of that rate's Nyquist
+/// frequency, and a longer one only takes more time to design.
+const MIN_BLOCK: usize = 256;
+
+/// A streaming sample-rate converter with no delay: output sample `i` lies at exactly `i / to_hz` seconds.
+///
+/// `n` samples in give `ceil(n * to_hz / from_hz)` out, with the same values however the input is cut up.
+#[derive(Debug)]
+pub struct Resampler {
+    /// `None` when the rates are equal.
+    filter: Option<BlockFilter>,
+}
+
+impl Resampler {
+    /// Prepares to convert between two rates, both within [`SAMPLE_RATES`].
+    pub fn new(from_hz: u32, to_hz: u32) -> Result<Self> {
+        Error::check_range("the sample rate", from_hz, SAMPLE_RATES)?;
+        Error::check_range("the target sample rate", to_hz, SAMPLE_RATES)?;
+        Ok(Self { filter: (from_hz != to_hz).then(|| BlockFilter::new(from_hz as usize, to_hz as usize)) })
+    }
+
+    /// Takes the next piece of input and appends the samples that it completes to `output`.
+    pub fn push(&mut self, input: &[f32], output: &mut Vec<f32>) {
+        match &mut self.filter {
+            Some(filter) => filter.push(input, output),
+            None => output.extend_from_slice(input),
+        }
+    }
+
+    /// Appends the remaining samples to `output`, as if silence followed the input.
+    pub fn finish(self, output: &mut Vec<f32>) {
+        if let Some(filter) = self.filter {
+            filter.finish(output);
+        }
+    }
+}
+
+/// Feeds rubato whole blocks and drops its delay.
+#[derive(Debug)]
+struct BlockFilter {
+    fft: Fft<f32>,
+    /// Less than one block of input.
+    pending: Vec<f32>,
+    started: bool,
+}
+
+impl BlockFilter {
+    fn new(from_hz: usize, to_hz: usize) -> Self {
+        let common = greatest_common_divisor(from_hz, to_hz);
+        // The delay is half a block, which is a whole number of samples at both rates only if both sizes are even.
+        let periods = MIN_BLOCK.div_ceil(from_hz.min(to_hz) / common).next_power_of_two().max(2);
+        let block = from_hz / common * periods;
+        let fft = Fft::new_custom(from_hz, to_hz, block, 1, 1, WindowFunction::BlackmanHarris, FixedSync::Both)
+            .expect("the rates and the block size are positive");
+        Self { fft, pending: Vec::with_capacity(block), started: false }
+    }
+
+    fn push(&mut self, mut input: &[f32], output: &mut Vec<f32>) {
+        let block = self.fft.fft_size_in();
+        while !input.is_empty() {
+            let (piece, rest) = input.split_at(input.len().min(block - self.pending.len()));
+            self.pending.extend_from_slice(piece);
+            if self.pending.len() == block {
+                self.convert_pending(output);
+            }
+            input = rest;
+        }
+    }
+
+    fn finish(mut self, output: &mut Vec<f32>) {
+        let (block_in, block_out) = (self.fft.fft_size_in() as u64, self.fft.fft_size_out() as u64);
+        let delayed = if self.started { self.fft.output_delay() } else { 0 };
+        let end = output.len() + delayed + (self.pending.len() as u64 * block_out).div_ceil(block_in) as usize;
+        while output.len() < end {
+            self.convert_pending(output);
+        }
+        output.truncate(end);
+    }
+
+    /// Converts the pending samples, padded with zeros to one block.
+    fn convert_pending(&mut self, output: &mut Vec<f32>) {
+        let (block_in, block_out, start) = (self.fft.fft_size_in(), self.fft.fft_size_out(), output.len());
+        self.pending.resize(block_in, 0.0);
+        output.resize(start + block_out, 0.0);
+        let from = InterleavedSlice::new(&self.pending, 1, block_in).expect("one block of input");
+        let mut to = InterleavedSlice::new_mut(&mut output[start..], 1, block_out).expect("one block of output");
+        self.fft.process_into_buffer(&from, &mut to, None).expect("the buffers have rubato's own sizes");
+        self.pending.clear();
+        if !std::mem::replace(&mut self.started, true) {
+            output.drain(start..start + self.fft.output_delay());
+        }
+    }
+}
+
+fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RATE_PAIRS: [(u32, u32); 8] = [
+        (44_100, 16_000),
+        (48_000, 16_000),
+        (8_000, 16_000),
+        (16_000, 44_100),
+        (22_050, 44_100),
+        (44_101, 16_000),
+        (768_000, 1_000),
+        (16_000, 16_000),
+    ];
+
+    fn sine(hz: f64, rate: u32, samples: usize) -> Vec<f32> {
+        (0..samples).map(|i| (std::f64::consts::TAU * hz * i as f64 / f64::from(rate)).sin() as f32).collect()
+    }
+
+    fn resample(input: &[f32], from: u32, to: u32, piece: usize) -> Vec<f32> {
+        let (mut resampler, mut output) = (Resampler::new(from, to).unwrap(), Vec::new());
+        input.chunks(piece).for_each(|piece| resampler.push(piece, &mut output));
+        resampler.finish(&mut output);
+        output
+    }
+
+    /// The largest difference away from the ends, where a sine's abrupt start rings.
+    fn worst_inner_error(actual: &[f32], expected: &[f32]) -> f32 {
+        let quarter = actual.len() / 4;
+        (quarter..3 * quarter).map(|i| (actual[i] - expected[i]).abs()).fold(0.0, f32::max)
+    }
+
+    #[test]
+    fn passband_keeps_amplitude_and_phase() {
+        for (from, to) in RATE_PAIRS {
+            for fraction in [0.05, 0.9] {
+                let hz = fraction * f64::from(from.min(to)) / 2.0;
+                let output = resample(&sine(hz, from, 2 * from as usize), from, to, 4096);
+                let error = worst_inner_error(&output, &sine(hz, to, 2 * to as usize));
+                assert!(error < 1e-3, "{hz} Hz from {from} to {to}: {error}");
+            }
+        }
+    }
+
+    #[test]
+    fn nothing_aliases() {
+        let output = resample(&sine(8_100.0, 44_100, 44_100), 44_100, 16_000, 4096);
+        assert!(worst_inner_error(&output, &[0.0; 16_000]) < 1e-4);
+    }
+
+    #[test]
+    fn length_is_rounded_up() {
+        for (from, to) in RATE_PAIRS {
+            for samples in [0, 1, 100, 441, 881, 882, 883, 10_007] {
+                let expected = (samples as u64 * u64::from(to)).div_ceil(u64::from(from));
+                assert_eq!(resample(&vec![0.5; samples], from, to, 500).len() as u64, expected, "{from} to {to}");
+            }
+        }
+    }
+
+    #[test]
+    fn cutting_the_input_changes_nothing() {
+        let input = sine(440.0, 44_100, 10_007);
+        let whole = resample(&input, 44_100, 16_000, input.len());
+        for piece in [1, 7, 882, 1000] {
+            assert_eq!(resample(&input, 44_100, 16_000, piece), whole);
+        }
+    }
+
+    #[test]
+    fn rates_out_of_range_are_refused() {
+        for (from, to) in [(0, 16_000), (999, 16_000), (768_001, 16_000), (16_000, 0)] {
+            assert!(matches!(Resampler::new(from, to), Err(Error::Parameter { .. })));
+        }
+    }
+}
