@@ -13,6 +13,15 @@ pub enum Error {
     /// Reading or writing failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// A line of a label or estimate file is unreadable or ambiguous.
+    #[cfg(feature = "formats")]
+    #[error("line {line}: {cause}")]
+    Track {
+        /// The line at fault, counted from 1.
+        line: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A file is not audio that Descant can decode.
     #[cfg(feature = "audio")]
     #[error(transparent)]

@@ -1,1 +1,5 @@
-//! formats
+//! Melodies and notes as files.
+
+mod track;
+
+pub use track::read_track;

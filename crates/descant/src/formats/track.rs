@@ -1,0 +1,105 @@
+//! Reads label and estimate files.
+
+use std::path::Path;
+
+use descant_core::evaluate::PitchTrack;
+
+use crate::{Error, Result};
+
+/// Reads a UTF-8 file whose rows start with a time in seconds and a pitch in Hz.
+///
+/// Commas, semicolons, tabs or spaces separate the columns. Further columns, blank lines, `#` comments and text above
+/// the first row are passed over. Anything ambiguous, such as a decimal comma or a time that does not rise, is an
+/// [`Error::Track`] with its line number. Errors leave it to the caller to name the file.
+pub fn read_track(path: impl AsRef<Path>) -> Result<PitchTrack> {
+    let text = std::fs::read_to_string(path)?;
+    // Old Mac spreadsheets end lines with a lone carriage return.
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    let mut lines = (1..).zip(lines).filter(|(_, text)| !is_blank(text)).peekable();
+    let headings: Vec<_> = std::iter::from_fn(|| lines.next_if(|(_, text)| is_heading(text))).collect();
+    match (&headings[..], lines.peek()) {
+        (&[.., (line, header)], Some((_, row))) => {
+            check_header(&fields(header, separator(row))).map_err(|cause| Error::Track { line, cause })?;
+        }
+        (&[_, (line, _), ..], None) => return Err(Error::Track { line, cause: "no row starts with a time".into() }),
+        _ => {}
+    }
+    let mut track = PitchTrack::default();
+    for (line, row) in lines {
+        add_row(&mut track, &fields(row, separator(row))).map_err(|cause| Error::Track { line, cause })?;
+    }
+    Ok(track)
+}
+
+fn is_blank(line: &str) -> bool {
+    line.chars().find(|&letter| !letter.is_whitespace() && !",;\"".contains(letter)).is_none_or(|first| first == '#')
+}
+
+fn is_heading(line: &str) -> bool {
+    line.chars().find(|letter| letter.is_alphanumeric()).is_none_or(char::is_alphabetic)
+}
+
+fn add_row(track: &mut PitchTrack, fields: &[&str]) -> std::result::Result<(), String> {
+    let [time, pitch, ..] = fields[..] else {
+        return Err(format!("expected a time and a pitch, but found only `{}`", fields[0]));
+    };
+    let (seconds, hz) = (number("time", time)?, number("pitch", pitch)?);
+    if seconds < 0.0 {
+        return Err(format!("the time {time} is negative"));
+    }
+    if let Some(previous) = track.seconds.last().filter(|&&previous| previous >= seconds) {
+        return Err(format!(
+            "the time {time} does not come after {previous}; give one row for each time, in order, with decimal points"
+        ));
+    }
+    track.seconds.push(seconds);
+    track.hz.push(hz);
+    Ok(())
+}
+
+/// The separator that ends the first field, chosen so that a decimal comma stays inside its number.
+fn separator(line: &str) -> char {
+    let line = line.trim_matches(' ');
+    let is_plain = |text: &str| !text.trim().contains([' ', '\t', ';']) && text.matches(',').count() <= 1;
+    let separator = [';', '\t', ' ', ','].into_iter().find(|&separator| {
+        line.split_once(separator).is_some_and(|(first, rest)| {
+            let pads_a_comma = separator != ';' && (first.ends_with(',') || rest.trim_start().starts_with(','));
+            let follows_two_columns = separator != ',' && first.contains(',') && first.contains('.');
+            is_plain(first) && !pads_a_comma && !follows_two_columns
+        })
+    });
+    separator.unwrap_or(',')
+}
+
+fn fields(line: &str, separator: char) -> Vec<&str> {
+    let pieces = line.split(separator).filter(|piece| separator != ' ' || !piece.is_empty());
+    pieces.map(|piece| piece.trim().trim_matches('"')).collect()
+}
+
+/// Refuses a header which shows that the first two columns are something else.
+fn check_header(fields: &[&str]) -> std::result::Result<(), String> {
+    // Between spaces, a unit in brackets looks like a column of its own.
+    let fields: Vec<&str> = fields.iter().copied().filter(|field| !field.starts_with(['(', '['])).collect();
+    let named = |field: &&str, names: &[&str]| names.iter().any(|name| field.to_lowercase().starts_with(name));
+    let time = fields.iter().position(|field| named(field, &["time", "sec", "onset"]));
+    let pitch = fields.iter().position(|field| named(field, &["freq", "hz", "f0", "pitch"]));
+    match (time, pitch) {
+        (Some(time), Some(pitch)) if (time, pitch) != (0, 1) => Err(format!(
+            "`{}` and `{}` are columns {} and {}, but the time must come first and the pitch second",
+            fields[time],
+            fields[pitch],
+            time + 1,
+            pitch + 1
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn number(column: &str, field: &str) -> std::result::Result<f64, String> {
+    match field.parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        Err(_) if field.contains(',') => Err(format!("the {column} `{field}` has a comma; write a decimal point only")),
+        _ if field.is_empty() => Err(format!("the {column} is missing (an unvoiced pitch is 0)")),
+        _ => Err(format!("the {column} `{field}` is not a finite number (an unvoiced pitch is 0)")),
+    }
+}
