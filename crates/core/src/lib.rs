@@ -7,6 +7,7 @@ pub mod melody;
 pub mod notes;
 pub mod resample;
 pub mod salience;
+mod simd;
 pub mod synth;
 
 pub use error::{Error, Result};

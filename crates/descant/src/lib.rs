@@ -2,13 +2,17 @@
 
 #[cfg(feature = "audio")]
 pub mod audio;
+mod device;
 mod error;
+mod extractor;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod source;
 
-pub use descant_core::melody::{Melody, Pitch};
-pub use descant_core::salience::DenseSalience;
+pub use descant_core::melody::{Melody, Pitch, ProminenceWeights, Settings, TrackingSettings, track};
+pub use descant_core::salience::{Candidate, Candidates, DenseSalience, SalienceSettings};
 pub use descant_core::{evaluate, notes, synth};
+pub use device::Device;
 pub use error::{Error, Result};
+pub use extractor::{Analysis, Extractor};
 pub use source::{Samples, Source};

@@ -1,0 +1,67 @@
+//! What the tuned CPU paths share. Every function is inlined into a `dispatch!`, which picks the instruction set.
+
+use fearless_simd::prelude::*;
+
+/// The widest vector of any instruction set. Buffers carry this much slack, so that loops need no scalar tail.
+pub(crate) const MAX_LANES: usize = 16;
+
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> S::f32s {
+    S::f32s::from_slice(simd, &values[at..at + S::f32s::LEN])
+}
+
+#[inline(always)]
+pub(crate) fn store<S: Simd>(vector: S::f32s, values: &mut [f32], at: usize) {
+    vector.store_slice(&mut values[at..at + S::f32s::LEN]);
+}
+
+#[inline(always)]
+pub(crate) fn splat<S: Simd>(simd: S, value: f32) -> S::f32s {
+    S::f32s::splat(simd, value)
+}
+
+/// 0, 1, 2 and so on.
+#[inline(always)]
+pub(crate) fn lane_numbers<S: Simd>(simd: S) -> S::f32s {
+    S::f32s::from_fn(simd, |lane| lane as f32)
+}
+
+/// The base-2 logarithm of positive normal numbers, within 2e-6.
+#[inline(always)]
+pub(crate) fn log2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    // Splitting at sqrt(1/2) centres the mantissa on 1, where the series of atanh converges fastest.
+    let bits: S::i32s = x.bitcast();
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa: S::f32s = (bits - (exponent << 23)).bitcast();
+    let z = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = z * z;
+    let mut series = splat(simd, 1.0 / 7.0);
+    for term in [1.0 / 5.0, 1.0 / 3.0, 1.0] {
+        series = series.mul_add(square, term);
+    }
+    (series * z).mul_add(2.0 * std::f32::consts::LOG2_E, exponent.to_float::<S::f32s>())
+}
+
+/// 2 to the power of `x` for `|x| < 126`, within 4e-6 of the result.
+#[inline(always)]
+pub(crate) fn exp2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    let whole = x.round_ties_even();
+    let rest = (x - whole) * std::f32::consts::LN_2;
+    let mut series = splat(simd, 1.0 / 120.0);
+    for term in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series.mul_add(rest, term);
+    }
+    series * ((whole.to_int::<S::i32s>() + 127) << 23).bitcast::<S::f32s>()
+}
+
+/// Every instruction set that this processor runs, so that tests cover the narrower ones too.
+#[cfg(test)]
+pub(crate) fn levels() -> Vec<fearless_simd::Level> {
+    use fearless_simd::Level;
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let middle = best.as_avx2().map(Level::Avx2);
+    #[cfg(not(target_arch = "x86_64"))]
+    let middle = None;
+    [Some(Level::baseline()), middle, Some(best)].into_iter().flatten().collect()
+}

@@ -1,0 +1,164 @@
+//! One worker's loop: while a batch of frames is analysed, the next is decoded.
+
+use descant_core::melody::track;
+use descant_core::salience::{Batch, BatchOutput, Candidates, DenseSalience, Framer};
+
+use super::engine::Engine;
+use super::{Analysis, Extractor};
+use crate::{Error, Result, Source};
+
+pub(super) struct Pipeline<'a, S> {
+    pub(super) extractor: &'a Extractor,
+    /// Recordings in the whole job, of which this worker takes some.
+    pub(super) count: usize,
+    pub(super) next: &'a (dyn Fn() -> Option<(usize, Result<S>)> + Sync),
+    pub(super) done: &'a (dyn Fn(usize, Result<Analysis>) + Sync),
+}
+
+/// A batch, with the recordings that its frames belong to.
+#[derive(Default)]
+struct Load {
+    batch: Batch,
+    spans: Vec<Span>,
+}
+
+struct Span {
+    recording: usize,
+    frames: usize,
+    /// Set in a recording's last span: its length in seconds, or why it could not be read.
+    end: Option<Result<f64>>,
+}
+
+struct Reading<S> {
+    recording: usize,
+    source: S,
+    framer: Framer,
+}
+
+/// The reading side, which carries an unfinished recording from one batch to the next.
+struct Reader<S> {
+    reading: Option<Reading<S>>,
+    piece: Vec<f32>,
+}
+
+/// What has come back so far of one recording.
+struct Collected {
+    candidates: Candidates,
+    salience: Option<DenseSalience>,
+    failure: Option<Error>,
+}
+
+impl<S: Source> Pipeline<'_, S> {
+    pub(super) fn run(&self) {
+        let mut reader = Reader { reading: self.open_next(), piece: Vec::new() };
+        let Some(first) = &reader.reading else { return };
+        let seconds = first.source.seconds_hint().unwrap_or(0.0) * self.count as f64;
+        let engine = self.extractor.engines.choose(&self.extractor.plan, seconds);
+        let dense = self.extractor.salience_columns.is_some();
+
+        let (mut load, mut next_load) = (Load::default(), Load::default());
+        let (mut output, mut collected) = (BatchOutput::default(), self.nothing_collected());
+        // Nothing overlaps the reading of the first batch, so batches start small.
+        let mut frames = engine.batch_frames() / 8;
+        self.fill(&mut reader, &mut load, frames);
+        while !load.spans.is_empty() {
+            frames = engine.batch_frames().min(2 * frames);
+            let started = engine.start(&load.batch, dense);
+            let finish = || {
+                let outcome = Engine::finish(started, &mut output);
+                self.collect(&mut load.spans, outcome.map(|()| &output), &mut collected);
+            };
+            rayon::join(|| self.fill(&mut reader, &mut next_load, frames), finish);
+            std::mem::swap(&mut load, &mut next_load);
+        }
+    }
+
+    fn open_next(&self) -> Option<Reading<S>> {
+        loop {
+            let (recording, source) = (self.next)()?;
+            let begin = |source: S| {
+                let framer = Framer::new(&self.extractor.plan, source.sample_rate())?;
+                Ok(Reading { recording, source, framer })
+            };
+            match source.and_then(begin) {
+                Ok(reading) => return Some(reading),
+                Err(error) => (self.done)(recording, Err(error)),
+            }
+        }
+    }
+
+    /// Reads until `load` holds at least `frames`, or the recordings run out.
+    fn fill(&self, reader: &mut Reader<S>, load: &mut Load, frames: usize) {
+        let Load { batch, spans } = load;
+        batch.clear();
+        while batch.starts().len() < frames {
+            let Some(mut reading) = reader.reading.take().or_else(|| self.open_next()) else { return };
+            let (recording, before) = (reading.recording, batch.starts().len());
+            let end = match reading.read(&mut reader.piece, batch, frames) {
+                Ok(true) => {
+                    reader.reading = Some(reading);
+                    None
+                }
+                Ok(false) => Some(Ok(reading.framer.finish(batch))),
+                Err(error) => Some(Err(error)),
+            };
+            spans.push(Span { recording, frames: batch.starts().len() - before, end });
+        }
+    }
+
+    /// Hands each span its share of `output`, and reports the recordings that end here.
+    fn collect(&self, spans: &mut Vec<Span>, output: super::engine::Outcome<&BatchOutput>, collected: &mut Collected) {
+        let plan = &self.extractor.plan;
+        let mut first = 0;
+        for span in spans.drain(..) {
+            let frames = first..first + span.frames;
+            first = frames.end;
+            match &output {
+                Ok(output) => {
+                    collected
+                        .candidates
+                        .extend(&output.rows[frames.start * plan.row_len()..frames.end * plan.row_len()]);
+                    if let (Some(salience), Some(columns)) = (&mut collected.salience, self.extractor.salience_columns)
+                    {
+                        salience.extend(&output.dense[frames.start * plan.bins..frames.end * plan.bins], columns);
+                    }
+                }
+                Err(error) => collected.failure = Some(error.clone().into()),
+            }
+            if let Some(end) = span.end {
+                let whole = std::mem::replace(collected, self.nothing_collected());
+                (self.done)(span.recording, end.and_then(|seconds| self.conclude(whole, seconds)));
+            }
+        }
+    }
+
+    fn nothing_collected(&self) -> Collected {
+        let Extractor { plan, salience_columns, .. } = self.extractor;
+        Collected {
+            candidates: Candidates::new(plan),
+            salience: salience_columns.map(|_| plan.empty_salience()),
+            failure: None,
+        }
+    }
+
+    fn conclude(&self, collected: Collected, seconds: f64) -> Result<Analysis> {
+        let Collected { mut candidates, salience, failure } = collected;
+        failure.map_or(Ok(()), Err)?;
+        candidates.duration_seconds = seconds;
+        Ok(Analysis { melody: track(&candidates, &self.extractor.tracking)?, candidates, salience })
+    }
+}
+
+impl<S: Source> Reading<S> {
+    /// Reads until `batch` holds `frames`. Returns whether there may be more.
+    fn read(&mut self, piece: &mut Vec<f32>, batch: &mut Batch, frames: usize) -> Result<bool> {
+        while batch.starts().len() < frames {
+            piece.clear();
+            if !self.source.read(piece)? {
+                return Ok(false);
+            }
+            self.framer.push(piece, batch)?;
+        }
+        Ok(true)
+    }
+}
