@@ -1,0 +1,65 @@
+//! Recognises a format by its first bytes. Symphonia's own probe scans a megabyte for anything like an MPEG frame,
+//! and so finds audio in pictures and UTF-16 text.
+
+use super::{AudioError, mp3};
+
+/// The bytes that [`recognise`] needs.
+pub(super) const HEAD_BYTES: usize = 8192;
+
+/// A format that can be opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Wav,
+    Aiff,
+    Flac,
+    Ogg,
+    Mp4,
+    Matroska,
+    Adts,
+    Mp3,
+}
+
+/// The format of the file that starts with `head`, after any ID3 tags.
+pub(super) fn recognise(head: &[u8]) -> Result<Format, AudioError> {
+    let word = |at: usize| head.get(at..at + 4).unwrap_or_default();
+    let unsupported = |name: &str| Err(AudioError::Unsupported(name.into()));
+    match (word(0), word(4), word(8)) {
+        (b"RIFF" | b"RF64" | b"BW64", _, b"WAVE") => Ok(Format::Wav),
+        (b"FORM", _, b"AIFF" | b"AIFC") => Ok(Format::Aiff),
+        (b"fLaC", ..) => Ok(Format::Flac),
+        (b"OggS", ..) => Ok(Format::Ogg),
+        // Pictures that share MP4's boxes.
+        (_, b"ftyp", b"heic" | b"heix" | b"mif1" | b"msf1" | b"avif" | b"avis" | b"crx ") => Err(AudioError::NotAudio),
+        (_, b"ftyp", _) => Ok(Format::Mp4),
+        (b"\x1a\x45\xdf\xa3", ..) => Ok(Format::Matroska),
+        (b"RIFX", _, b"WAVE") => unsupported("big-endian WAV"),
+        (b"riff", b"\x2e\x91\xcf\x11", _) => unsupported("Wave64"),
+        (b"\x30\x26\xb2\x75", ..) => unsupported("Windows Media"),
+        (b"caff", b"\0\x01\0\0", _) => unsupported("Core Audio Format"),
+        (b"MAC ", [_, 0x0f, ..], _) => unsupported("Monkey's Audio"),
+        (b"wvpk", ..) => unsupported("WavPack"),
+        (b"#!AM", [b'R', ..], _) => unsupported("AMR"),
+        (b".snd", [0, ..], _) => unsupported("Sun audio"),
+        // AVI files and archives can hold runs of MP3 frames.
+        (b"RIFF" | b"PK\x03\x04", ..) => Err(AudioError::NotAudio),
+        _ if adts_frame_bytes(head).is_some_and(|first| is_adts_or_end(head, first)) => Ok(Format::Adts),
+        _ if mp3::first_frame(head).is_some() => Ok(Format::Mp3),
+        _ => Err(AudioError::NotAudio),
+    }
+}
+
+/// The size of the ID3v2 tag at the start of `bytes`, if there is one.
+pub(super) fn id3_bytes(bytes: &[u8]) -> Option<u64> {
+    let [b'I', b'D', b'3', 2..=4, _, flags, size @ ..] = bytes.first_chunk::<10>()? else { return None };
+    let header_and_footer = if flags & 0x10 == 0 { 10 } else { 20 };
+    Some(header_and_footer + size.iter().fold(0, |size, byte| size << 7 | u64::from(byte & 0x7f)))
+}
+
+fn adts_frame_bytes(bytes: &[u8]) -> Option<usize> {
+    let &[0xff, 0xf0 | 0xf1 | 0xf8 | 0xf9, _, high, middle, low, ..] = bytes else { return None };
+    Some(usize::from(high & 3) << 11 | usize::from(middle) << 3 | usize::from(low >> 5)).filter(|&size| size > 7)
+}
+
+fn is_adts_or_end(head: &[u8], at: usize) -> bool {
+    head.get(at..).is_some_and(|rest| rest.is_empty() || adts_frame_bytes(rest).is_some())
+}

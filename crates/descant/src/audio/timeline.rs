@@ -1,0 +1,120 @@
+//! Places decoded packets at their true times: cuts what an encoder added, and leaves silence for what was lost.
+
+use std::ops::Range;
+
+use symphonia::core::formats::Track;
+use symphonia::core::packet::Packet;
+use symphonia::core::units::{Duration, TimeBase};
+
+use super::codec::Codec;
+use super::container::Container;
+use super::error::damaged;
+use super::signature::Format;
+use crate::Result;
+
+/// More missing time than this, in all, means that the timestamps are wrong.
+const MAX_SILENCE_SECONDS: f64 = 600.0;
+
+/// Positions are in samples from time 0 of the recording.
+pub(super) struct Timeline {
+    format: Format,
+    sample_rate: f64,
+    samples_per_tick: f64,
+    /// Where timestamp 0 lies, if the file says.
+    origin: Option<f64>,
+    usual_delay: i64,
+    /// Where the recording ends, if an edit list says.
+    end: Option<f64>,
+    /// The timestamp after the padding that an MP3 header announces.
+    padded_mp3_end: Option<i64>,
+    /// Where the previous packet ended.
+    cursor: Option<f64>,
+    lost_packet: bool,
+    silence_so_far: f64,
+}
+
+/// What to make of a decoded packet.
+pub(super) struct Placement {
+    pub silence_before: usize,
+    pub frames: Range<usize>,
+}
+
+impl Timeline {
+    pub fn new(container: &Container, track: &Track, codec: &Codec) -> Self {
+        let sample_rate = f64::from(codec.sample_rate);
+        let edit = container.mp4_index.as_ref().and_then(|index| index.edit(track.id));
+        let ticks_to_samples = |base: TimeBase| sample_rate * f64::from(base.numer.get()) / f64::from(base.denom.get());
+        let padded_frames = track.num_frames.map(|frames| frames as i64 + i64::from(track.padding.unwrap_or(0)));
+        Self {
+            format: container.format,
+            sample_rate,
+            samples_per_tick: track.time_base.map_or(1.0, ticks_to_samples),
+            origin: edit.map(|edit| (edit.lead_seconds - edit.cut_seconds) * sample_rate),
+            usual_delay: codec.usual_delay(),
+            end: edit.and_then(|edit| Some(((edit.lead_seconds + edit.seconds?) * sample_rate).round())),
+            padded_mp3_end: padded_frames.filter(|_| container.format == Format::Mp3),
+            cursor: None,
+            lost_packet: false,
+            silence_so_far: 0.0,
+        }
+    }
+
+    /// Takes in a packet before it is decoded.
+    pub fn prepare(&mut self, packet: &mut Packet) {
+        // Two MP3 files joined end to end have a header that counts the first alone.
+        if self.padded_mp3_end.is_some_and(|end| packet.pts.get() >= end) {
+            packet.trim_end = Duration::ZERO;
+        }
+        let first = packet.pts.get() as f64 * self.samples_per_tick;
+        self.origin.get_or_insert(match self.format {
+            // A negative timestamp is the file's own account of the delay.
+            _ if first < 0.0 => 0.0,
+            // A piece cut from a longer stream keeps its timestamps.
+            Format::Ogg | Format::Flac => -first,
+            _ => -self.usual_delay as f64,
+        });
+    }
+
+    /// Notes that the prepared packet could not be decoded.
+    pub fn lose(&mut self) {
+        self.lost_packet = true;
+    }
+
+    /// Places the prepared packet, which gave `frames` samples in each channel.
+    pub fn place(&mut self, packet: &Packet, frames: usize) -> Result<Placement> {
+        if frames == 0 {
+            return Ok(Placement { silence_before: 0, frames: 0..0 });
+        }
+        let ticks = packet.pts.get() as f64 + packet.trim_start.get() as f64;
+        let stamped = (self.origin.unwrap_or(0.0) + ticks * self.samples_per_tick).round();
+        let cursor = self.cursor.unwrap_or(stamped.min(0.0));
+        let jitter = if std::mem::take(&mut self.lost_packet) { 0.0 } else { self.jitter() };
+        let start = if stamped > cursor + jitter { stamped } else { cursor };
+        if self.format == Format::Ogg && jitter > 0.0 && start > cursor {
+            // Symphonia stamps the page after a lost one as if nothing were lost, so its times are already wrong.
+            return Err(damaged(format!("an Ogg page is missing shortly before {:.1} s", start / self.sample_rate)));
+        }
+        self.cursor = Some(start + frames as f64);
+
+        let within = |position: f64| position.min(self.end.unwrap_or(f64::INFINITY)).max(0.0);
+        let silence = within(start) - within(cursor);
+        let index = |position: f64| ((within(position) - start) as usize).min(frames);
+        let frames = index(start)..index(start + frames as f64);
+        self.silence_so_far += silence;
+        if self.silence_so_far > MAX_SILENCE_SECONDS * self.sample_rate {
+            return Err(damaged(format!("its timestamps skip more than {MAX_SILENCE_SECONDS} s")));
+        }
+        Ok(Placement { silence_before: silence as usize, frames })
+    }
+
+    /// How far a timestamp may run ahead although nothing is missing.
+    fn jitter(&self) -> f64 {
+        match self.format {
+            Format::Ogg => 0.1 * self.sample_rate,
+            // The first timestamp of an MP4 track is exact; Matroska's are rounded to milliseconds.
+            Format::Mp4 if self.cursor.is_none() => 0.0,
+            Format::Mp4 | Format::Matroska => 0.03 * self.sample_rate,
+            _ => 0.0,
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! Decoding files as ffmpeg and sox save them.
+#![cfg(feature = "audio")]
+
+mod support;
+
+use std::f64::consts::TAU;
+use std::io::Cursor;
+
+use descant::audio::{self, AudioError, Decoder};
+use descant::{Error, Source};
+use support::{Folder, RATE, wav};
+
+const SECONDS: f64 = 3.0;
+
+/// A rising tone. It never repeats, so it matches itself only with no shift at all.
+fn sweep(rate: u32) -> Vec<f32> {
+    let times = (0..(SECONDS * f64::from(rate)) as usize).map(|i| i as f64 / f64::from(rate));
+    times.map(|t| (0.5 * (TAU * (300.0 * t + 450.0 * t * t)).sin()) as f32).collect()
+}
+
+/// A folder that holds the sweep as `in.wav`.
+fn folder() -> Folder {
+    let folder = Folder::new();
+    folder.write("in.wav", wav(&sweep(RATE), RATE));
+    folder
+}
+
+fn decode(bytes: &[u8]) -> descant::Result<Vec<f32>> {
+    let (mut decoder, mut samples) = (Decoder::from_reader(Cursor::new(bytes.to_vec()))?, Vec::new());
+    while decoder.read(&mut samples)? {}
+    Ok(samples)
+}
+
+fn refusal(bytes: &[u8]) -> AudioError {
+    match decode(bytes) {
+        Err(Error::Audio(error)) => error,
+        other => panic!("expected a refusal, got {:?}", other.map(|samples| samples.len())),
+    }
+}
+
+fn correlation(a: &[f32], b: &[f32]) -> f64 {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
+    let length = a.len().min(b.len());
+    let (a, b) = (&a[..length], &b[..length]);
+    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
+}
+
+/// A shift of one sample at 44.1 kHz takes the correlation down to 0.97.
+#[track_caller]
+fn assert_is_sweep(samples: &[f32], rate: u32, spare_samples: usize, case: &str) {
+    let expected = sweep(rate);
+    let correlation = correlation(samples, &expected);
+    assert!(correlation > 0.99, "{case}: correlation {correlation}");
+    assert!(samples.len().abs_diff(expected.len()) <= spare_samples, "{case}: {} samples", samples.len());
+}
+
+/// Converts the sweep, then decodes it from the file and from a pipe.
+#[track_caller]
+fn assert_converts(folder: &Folder, arguments: &str, spare_samples: usize) {
+    folder.ffmpeg(&format!("-i in.wav {arguments}"));
+    let name = arguments.rsplit(' ').next().unwrap();
+    let (samples, rate) = audio::read(folder.path(name)).unwrap_or_else(|error| panic!("{arguments}: {error}"));
+    assert_is_sweep(&samples, rate, spare_samples, arguments);
+    assert!(decode(&folder.read(name)).unwrap() == samples, "{arguments}: a pipe gives other samples");
+    let hint = Decoder::open(folder.path(name)).unwrap().seconds_hint();
+    assert!(hint.is_some_and(|seconds| seconds > 0.0), "{arguments}: hint {hint:?}");
+}
+
+#[test]
+fn uncompressed_and_lossless_files_keep_every_sample() {
+    let folder = folder();
+    for codec in ["u8", "s16le", "s24le", "s32le", "f32le", "f64le", "mulaw", "alaw"] {
+        assert_converts(&folder, &format!("-c:a pcm_{codec} -ac 2 out.wav"), 0);
+    }
+    for arguments in [
+        "-rf64 always out.wav",
+        "-ar 8000 out.wav",
+        "-ar 192000 -c:a pcm_s24le out.wav",
+        "out.aiff",
+        "-c:a pcm_s24be -ac 2 out.aiff",
+        "-c:a pcm_f32be out.aiff",
+        "-ac 2 out.flac",
+        "-c:a flac out.oga",
+        "-c:a alac out.m4a",
+        "-c:a alac -ar 96000 -ac 2 out.m4a",
+    ] {
+        assert_converts(&folder, arguments, 0);
+    }
+}
+
+#[test]
+fn full_scale_is_one() {
+    let folder = folder();
+    for codec in ["s16le", "s24le", "s32le", "f32le"] {
+        let samples = decode(&folder.ffmpeg(&format!("-i in.wav -c:a pcm_{codec} -f wav -"))).unwrap();
+        assert!(samples.iter().zip(sweep(RATE)).all(|(sample, expected)| (sample - expected).abs() < 1e-4), "{codec}");
+    }
+}
+
+#[test]
+fn lossy_files_start_at_time_zero() {
+    let folder = folder();
+    for (arguments, spare_samples) in [
+        ("out.mp3", 0),
+        ("-q:a 4 -ac 2 out.mp3", 0),
+        ("-ar 22050 out.mp3", 0),
+        ("-ar 8000 out.mp3", 0),
+        ("-write_xing 0 out.mp3", 1152),
+        ("-write_xing 0 -q:a 4 out.mp3", 1152),
+        ("-c:a libvorbis out.ogg", 0),
+        ("-c:a libvorbis -ac 6 out.ogg", 0),
+        ("-c:a libvorbis out.webm", 2048),
+        ("out.m4a", 45),
+        ("-ar 48000 -ac 2 -movflags +faststart out.m4a", 48),
+        ("-c:a libmp3lame out.mp4", 45),
+        ("-c:a aac out.mkv", 1024),
+        ("out.aac", 1024),
+        ("-c:a adpcm_ms out.wav", 2048),
+    ] {
+        assert_converts(&folder, arguments, spare_samples);
+    }
+    assert_is_sweep(&decode(&folder.ffmpeg("-i in.wav -c:a libmp3lame -f wav -")).unwrap(), RATE, 1152, "MP3 in WAV");
+    let fragmented = folder.ffmpeg("-i in.wav -movflags empty_moov -frag_duration 500000 -f mp4 -");
+    assert_is_sweep(&decode(&fragmented).unwrap(), RATE, 1024, "fragmented MP4");
+}
+
+#[test]
+fn pictures_and_video_are_passed_over() {
+    let folder = folder();
+    folder.ffmpeg("-f lavfi -i testsrc=s=640x480 -frames:v 1 -q:v 1 cover.jpg");
+    assert_converts(&folder, "-i cover.jpg -map 0 -map 1 -c:v copy -q:a 2 out.mp3", 0);
+    assert_converts(&folder, "-i cover.jpg -map 0 -map 1 -c:v copy -disposition:v attached_pic out.flac", 0);
+    assert_converts(&folder, "-f lavfi -i testsrc=s=64x48:d=3 -c:v mpeg4 out.mp4", 45);
+    assert_converts(&folder, "-f lavfi -i testsrc=s=64x48:d=3 -c:v mpeg4 out.mov", 45);
+}
+
+#[test]
+fn edit_lists_delay_and_cut_the_sound() {
+    let folder = folder();
+    folder.ffmpeg("-f lavfi -i testsrc=s=64x48:d=4 -itsoffset 0.5 -i in.wav -c:v mpeg4 -c:a alac late.mp4");
+    let (late, _) = audio::read(folder.path("late.mp4")).unwrap();
+    assert!(late[..22_050].iter().all(|&sample| sample == 0.0));
+    assert_is_sweep(&late[22_050..], RATE, 45, "late sound track");
+
+    folder.ffmpeg("-i in.wav whole.m4a");
+    folder.ffmpeg("-ss 1 -i whole.m4a -c copy cut.m4a");
+    let (cut, _) = audio::read(folder.path("cut.m4a")).unwrap();
+    assert!(correlation(&cut, &sweep(RATE)[44_100..]) > 0.99);
+}
+
+#[test]
+fn the_itunes_tag_gives_delay_and_length() {
+    let boxed = |id: &[u8], body: &[u8]| [&(8 + body.len() as u32).to_be_bytes(), id, body].concat();
+    let folder = Folder::new();
+    // ffmpeg's delay of 1,024 samples and these zeros make up the 2,112 of Apple's encoder.
+    folder.write("in.wav", wav(&[vec![0.0; 1088], sweep(RATE)].concat(), RATE));
+    folder.ffmpeg("-i in.wav -use_editlist 0 out.m4a");
+    let mut file = folder.read("out.m4a");
+    let text = format!("\0\0\0\x01\0\0\0\0 00000000 00000840 00000000 {:016X}", sweep(RATE).len());
+    let fields = [("mean", "\0\0\0\0com.apple.iTunes"), ("name", "\0\0\0\0iTunSMPB"), ("data", &text)];
+    let tag = boxed(b"----", &fields.map(|(id, body)| boxed(id.as_bytes(), body.as_bytes())).concat());
+    // These boxes all end where the file does.
+    for id in [b"moov", b"udta", b"meta", b"ilst"] {
+        let start = file.windows(4).rposition(|bytes| bytes == id).unwrap() - 4;
+        let size = (file.len() - start + tag.len()) as u32;
+        file[start..start + 4].copy_from_slice(&size.to_be_bytes());
+    }
+    assert_is_sweep(&decode(&[file, tag].concat()).unwrap(), RATE, 0, "iTunSMPB");
+}
+
+#[test]
+fn streams_need_no_length() {
+    let folder = folder();
+    for format in ["wav", "wav -rf64 always", "flac", "ogg"] {
+        assert_is_sweep(&decode(&folder.ffmpeg(&format!("-i in.wav -f {format} -"))).unwrap(), RATE, 0, format);
+    }
+    let from_sox = folder.tool("sox", "--ignore-length in.wav -b 24 -t wav -");
+    assert_is_sweep(&decode(&from_sox).unwrap(), RATE, 0, "sox");
+    let unfinished = [&wav(&[], RATE), &folder.read("in.wav")[44..]].concat();
+    assert_is_sweep(&decode(&unfinished).unwrap(), RATE, 0, "lengths of zero");
+}
+
+#[test]
+fn a_wav_may_hold_no_samples() {
+    let mut file = wav(&[], RATE);
+    assert_eq!(decode(&file).unwrap(), []);
+    file.extend(b"LIST\x04\0\0\0INFO");
+    file[4] += 12;
+    assert_eq!(decode(&file).unwrap(), []);
+}
+
+#[test]
+fn joined_files_are_read_to_the_end() {
+    let folder = folder();
+    for format in ["mp3", "ogg"] {
+        folder.ffmpeg(&format!("-i in.wav out.{format}"));
+        let samples = decode(&folder.read(&format!("out.{format}")).repeat(2)).unwrap();
+        let seconds = samples.len() as f64 / f64::from(RATE);
+        assert!((seconds - 2.0 * SECONDS).abs() < 0.1, "{format}: {seconds} s");
+    }
+}
+
+#[test]
+fn no_layout_of_channels_cancels_the_sound() {
+    let folder = folder();
+    let many = "1 ".repeat(audio::MAX_CHANNELS);
+    for layout in ["1 0", "0 1", "1 1v-1", "0 0 1 0 0 0", "0 1 1v-1", "1 1v-1 1 1v-1", &many] {
+        folder.tool("sox", &format!("in.wav -b 16 out.wav remix {layout}"));
+        let (samples, _) = audio::read(folder.path("out.wav")).unwrap_or_else(|error| panic!("{layout}: {error}"));
+        assert_is_sweep(&samples, RATE, 0, layout);
+        assert!(samples.iter().any(|&sample| sample > 0.08), "{layout}");
+    }
+    folder.tool("sox", "in.wav -b 16 out.wav remix 1v0.2 1v-0.2 dcshift 0.3");
+    let (samples, _) = audio::read(folder.path("out.wav")).unwrap();
+    assert_is_sweep(&samples, RATE, 0, "opposed channels with a DC offset");
+}
+
+#[test]
+fn unrelated_channels_are_averaged() {
+    let folder = folder();
+    let other = support::tone(220.0, SECONDS, RATE);
+    folder.write("other.wav", wav(&other, RATE));
+    folder.tool("sox", "-M in.wav other.wav out.wav");
+    let (samples, _) = audio::read(folder.path("out.wav")).unwrap();
+    let means = sweep(RATE).into_iter().zip(other).map(|(left, right)| (left + right) / 2.0);
+    assert!(samples.iter().zip(means).all(|(sample, mean)| (sample - mean).abs() < 1e-6));
+}
+
+#[test]
+fn damage_does_not_shift_what_follows() {
+    let folder = folder();
+    for (name, filler) in [("out.mp3", 0), ("out.mp3", 0xff), ("out.flac", 0), ("out.m4a", 0), ("out.m4a", 0x55)] {
+        folder.ffmpeg(&format!("-i in.wav {name}"));
+        let mut file = folder.read(name);
+        let third = file.len() / 3;
+        file[third..third + 1500].fill(filler);
+        let samples = decode(&file).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let last_second = 2 * RATE as usize;
+        assert!(correlation(&samples[last_second..], &sweep(RATE)[last_second..]) > 0.99, "{name}");
+    }
+}
+
+#[test]
+fn a_lost_ogg_page_is_refused() {
+    let mut file = folder().ffmpeg("-i in.wav -page_duration 300000 -f ogg -");
+    let at = file.len() * 2 / 3;
+    file[at] ^= 0xff;
+    assert!(matches!(refusal(&file), AudioError::Damaged(how) if how.contains("Ogg page")));
+}
+
+#[test]
+fn a_file_cut_short_gives_its_start_or_is_refused() {
+    let folder = folder();
+    for name in ["out.wav", "out.mp3", "out.flac", "out.ogg"] {
+        folder.ffmpeg(&format!("-i in.wav {name}"));
+        let file = folder.read(name);
+        let samples = decode(&file[..file.len() * 4 / 5 + 1]).unwrap();
+        assert!(samples.len() > 40_000 && correlation(&samples, &sweep(RATE)) > 0.99, "{name}");
+        assert!(matches!(refusal(&file[..30]), AudioError::Damaged(_)), "{name}");
+    }
+    folder.ffmpeg("-i in.wav out.m4a");
+    assert!(matches!(refusal(&folder.read("out.m4a")[..5000]), AudioError::Damaged(_)));
+}
+
+#[test]
+fn corrupt_bytes_give_bounded_audio_or_an_error() {
+    let (folder, mut random) = (folder(), fastrand::Rng::with_seed(1));
+    for name in ["out.wav", "out.aiff", "out.mp3", "out.flac", "out.ogg", "out.m4a", "out.mka", "out.aac"] {
+        folder.ffmpeg(&format!("-i in.wav -t 0.3 {name}"));
+        let file = folder.read(name);
+        for _ in 0..200 {
+            let mut corrupt = file.clone();
+            for reach in [64, 800, file.len()].map(|reach| reach.min(file.len())) {
+                let offset = random.usize(..reach);
+                corrupt[if random.bool() { offset } else { file.len() - 1 - offset }] = random.u8(..);
+            }
+            match decode(&corrupt) {
+                Ok(samples) => assert!(samples.len() <= 601 * RATE as usize, "{name}"),
+                Err(error) => assert!(!matches!(error, Error::Io(_)), "{name}: {error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn other_files_are_not_audio() {
+    let (folder, mut random) = (folder(), fastrand::Rng::with_seed(2));
+    let labels = "time,frequency\n0.01,220.0\n".repeat(2000);
+    let utf16: Vec<u8> = format!("\u{feff}{labels}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut files = vec![labels.into_bytes(), utf16, b"ID3 tags to fix".to_vec(), vec![0; 50_000], vec![0xff; 50_000]];
+    files.extend((0..300).map(|_| (0..random.usize(1..20_000)).map(|_| random.u8(..)).collect()));
+    for name in ["cover.jpg", "cover.png", "mute.mp4", "mute.mkv"] {
+        folder.ffmpeg(&format!("-f lavfi -i testsrc -frames:v 1 {name}"));
+        files.push(folder.read(name));
+    }
+    for (index, file) in files.iter().enumerate() {
+        assert_eq!(refusal(file), AudioError::NotAudio, "file {index}");
+    }
+    assert_eq!(refusal(&[]), AudioError::Empty);
+}
+
+#[test]
+fn unsupported_codecs_are_named() {
+    let folder = folder();
+    for (arguments, name) in [
+        ("-c:a libopus -f ogg", "Opus"),
+        ("-c:a libopus -f webm", "Opus"),
+        ("-c:a ac3 -f matroska", "AC-3"),
+        ("-ac 6 -f adts", "AAC"),
+        ("-f asf", "Windows Media"),
+    ] {
+        let error = refusal(&folder.ffmpeg(&format!("-i in.wav {arguments} -")));
+        assert!(matches!(&error, AudioError::Unsupported(what) if what.contains(name)), "{arguments}: {error}");
+    }
+}
+
+#[test]
+fn absurd_headers_are_refused() {
+    let patched = |offset: usize, bytes: &[u8]| {
+        let mut file = wav(&[0.0; 100], RATE);
+        file[offset..offset + bytes.len()].copy_from_slice(bytes);
+        file
+    };
+    for (file, cause) in [
+        (patched(16, &[0xf0, 0xff, 0xff, 0xff]), "format chunk"),
+        (patched(22, &[0, 0]), "channels"),
+        (patched(22, &[0xff, 0xff]), "channels"),
+        (wav(&[0.0; 100], 0), "sample rate"),
+        (wav(&[0.0; 100], 4_000_000_000), "sample rate"),
+        (b"\0\0\0\x10ftypM4A \0\0\0\0\xff\xff\xff\xf0moov".to_vec(), "index claims"),
+    ] {
+        let error = decode(&file).unwrap_err().to_string();
+        assert!(error.contains(cause), "{cause}: {error}");
+    }
+}
