@@ -10,6 +10,10 @@ pub enum Error {
     /// A setting, shape or sample was refused.
     #[error(transparent)]
     Input(#[from] descant_core::Error),
+    /// The GPU could not be opened, or failed.
+    #[cfg(feature = "gpu")]
+    #[error(transparent)]
+    Gpu(#[from] descant_gpu::GpuError),
     /// Reading or writing failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),

@@ -12,7 +12,11 @@ mod source;
 pub use descant_core::melody::{Melody, Pitch, ProminenceWeights, Settings, TrackingSettings, track};
 pub use descant_core::salience::{Candidate, Candidates, DenseSalience, SalienceSettings};
 pub use descant_core::{evaluate, notes, synth};
+#[cfg(feature = "gpu")]
+pub use descant_gpu as gpu;
 pub use device::Device;
+#[cfg(feature = "gpu")]
+pub use device::devices;
 pub use error::{Error, Result};
 pub use extractor::{Analysis, Extractor};
 pub use source::{Samples, Source};

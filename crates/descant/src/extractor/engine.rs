@@ -1,39 +1,140 @@
 //! The CPU and GPU analyses behind one interface, and the choice between them.
 
 use std::sync::Arc;
+#[cfg(feature = "gpu")]
+use std::sync::OnceLock;
+#[cfg(feature = "gpu")]
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use descant_core::salience::{Batch, BatchOutput, CpuSalience, SaliencePlan};
+#[cfg(feature = "gpu")]
+use descant_gpu::salience::{GpuSalience, Submitted};
 
 use crate::{Device, Result};
 
-pub(super) type Outcome<T> = std::result::Result<T, descant_core::Error>;
+/// A failed batch fails every recording in it, so its error can be cloned.
+#[cfg(feature = "gpu")]
+pub(super) type Outcome<T> = descant_gpu::Result<T>;
+#[cfg(not(feature = "gpu"))]
+pub(super) type Outcome<T> = descant_core::Result<T>;
 
 pub(super) struct Engines {
     cpu: CpuSalience,
+    /// Unset while [`Device::Auto`] has not looked for a GPU.
+    #[cfg(feature = "gpu")]
+    gpu: OnceLock<Option<GpuSalience>>,
+    #[cfg(feature = "gpu")]
+    on_gpu: AtomicBool,
+    #[cfg(feature = "gpu")]
+    automatic: bool,
 }
 
-pub(super) struct Engine<'a>(&'a CpuSalience);
+#[derive(Clone, Copy)]
+pub(super) enum Engine<'a> {
+    Cpu(&'a CpuSalience),
+    #[cfg(feature = "gpu")]
+    Gpu(&'a GpuSalience),
+}
 
+/// A batch under way. The CPU does its work only when asked to finish.
+pub(super) enum Started<'a> {
+    Cpu(&'a CpuSalience, &'a Batch, bool),
+    #[cfg(feature = "gpu")]
+    Gpu(Submitted<'a>),
+}
+
+#[cfg(feature = "gpu")]
 impl Engines {
-    pub(super) fn new(plan: &Arc<SaliencePlan>, _device: Device) -> Result<Self> {
+    /// FFT points that one CPU thread analyses in the half second that opening a GPU and compiling may take.
+    const WORTH_OPENING: f64 = 4e8;
+    /// The same for the round trip to a GPU that is already open.
+    const WORTH_A_TRIP: f64 = 4e5;
+
+    pub(super) fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
+        let automatic = matches!(device, Device::Auto);
+        let gpu =
+            device.open()?.map(|context| pollster::block_on(GpuSalience::new(&context, plan.clone()))).transpose()?;
+        let on_gpu = AtomicBool::new(gpu.is_some());
+        Ok(Self {
+            cpu: CpuSalience::new(plan.clone()),
+            gpu: if automatic { OnceLock::new() } else { gpu.into() },
+            on_gpu,
+            automatic,
+        })
+    }
+
+    /// The engine for a job of about `seconds` of audio.
+    pub(super) fn choose(&self, plan: &Arc<SaliencePlan>, seconds: f64) -> Engine<'_> {
+        let frames = seconds * 1000.0 / plan.settings.hop_ms;
+        let points_per_thread = frames * plan.settings.fft_size as f64 / rayon::current_num_threads() as f64;
+        if points_per_thread > Self::WORTH_OPENING {
+            self.gpu
+                .get_or_init(|| pollster::block_on(GpuSalience::new(&crate::device::real_gpu()?, plan.clone())).ok());
+        }
+        let gpu = self
+            .gpu
+            .get()
+            .and_then(Option::as_ref)
+            .filter(|_| !self.automatic || points_per_thread > Self::WORTH_A_TRIP);
+        self.on_gpu.store(gpu.is_some(), Ordering::Relaxed);
+        gpu.map_or(Engine::Cpu(&self.cpu), Engine::Gpu)
+    }
+
+    pub(super) fn describe(&self) -> String {
+        let gpu = self.gpu.get().and_then(Option::as_ref).filter(|_| self.on_gpu.load(Ordering::Relaxed));
+        gpu.map_or_else(|| "CPU".to_owned(), |gpu| gpu.context().info().to_string())
+    }
+}
+
+#[cfg(not(feature = "gpu"))]
+impl Engines {
+    pub(super) fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
+        if matches!(device, Device::Gpu) {
+            return Err(descant_core::Error::parameter(
+                "device",
+                "auto or cpu in a build without the gpu feature",
+                "gpu",
+            )
+            .into());
+        }
         Ok(Self { cpu: CpuSalience::new(plan.clone()) })
     }
-    pub(super) fn choose(&self, _plan: &Arc<SaliencePlan>, _seconds: f64) -> Engine<'_> {
-        Engine(&self.cpu)
+
+    pub(super) fn choose(&self, _: &Arc<SaliencePlan>, _: f64) -> Engine<'_> {
+        Engine::Cpu(&self.cpu)
     }
+
     pub(super) fn describe(&self) -> String {
-        "CPU".into()
+        "CPU".to_owned()
     }
 }
+
 impl<'a> Engine<'a> {
-    pub(super) fn batch_frames(&self) -> usize {
-        2048
+    /// The CPU's batches stay in cache, and the GPU's fill the device.
+    pub(super) fn batch_frames(self) -> usize {
+        match self {
+            Self::Cpu(_) => 2048,
+            #[cfg(feature = "gpu")]
+            Self::Gpu(_) => 8192,
+        }
     }
-    pub(super) fn start(&self, batch: &'a Batch, dense: bool) -> (&'a CpuSalience, &'a Batch, bool) {
-        (self.0, batch, dense)
+
+    pub(super) fn start(self, batch: &'a Batch, dense: bool) -> Started<'a> {
+        match self {
+            Self::Cpu(cpu) => Started::Cpu(cpu, batch, dense),
+            #[cfg(feature = "gpu")]
+            Self::Gpu(gpu) => Started::Gpu(gpu.submit(batch, dense)),
+        }
     }
-    pub(super) fn finish(started: (&CpuSalience, &Batch, bool), output: &mut BatchOutput) -> Outcome<()> {
-        started.0.run(started.1, started.2, output);
+}
+
+impl Started<'_> {
+    pub(super) fn finish(self, output: &mut BatchOutput) -> Outcome<()> {
+        match self {
+            Self::Cpu(cpu, batch, dense) => cpu.run(batch, dense, output),
+            #[cfg(feature = "gpu")]
+            Self::Gpu(submitted) => pollster::block_on(submitted.finish(output))?,
+        }
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use descant_core::melody::track;
 use descant_core::salience::{Batch, BatchOutput, Candidates, DenseSalience, Framer};
 
-use super::engine::Engine;
+use super::engine::Outcome;
 use super::{Analysis, Extractor};
 use crate::{Error, Result, Source};
 
@@ -65,7 +65,7 @@ impl<S: Source> Pipeline<'_, S> {
             frames = engine.batch_frames().min(2 * frames);
             let started = engine.start(&load.batch, dense);
             let finish = || {
-                let outcome = Engine::finish(started, &mut output);
+                let outcome = started.finish(&mut output);
                 self.collect(&mut load.spans, outcome.map(|()| &output), &mut collected);
             };
             rayon::join(|| self.fill(&mut reader, &mut next_load, frames), finish);
@@ -107,7 +107,7 @@ impl<S: Source> Pipeline<'_, S> {
     }
 
     /// Hands each span its share of `output`, and reports the recordings that end here.
-    fn collect(&self, spans: &mut Vec<Span>, output: super::engine::Outcome<&BatchOutput>, collected: &mut Collected) {
+    fn collect(&self, spans: &mut Vec<Span>, output: Outcome<&BatchOutput>, collected: &mut Collected) {
         let plan = &self.extractor.plan;
         let mut first = 0;
         for span in spans.drain(..) {

@@ -1,0 +1,149 @@
+//! A device with its pipeline cache and spare buffers.
+
+use std::collections::HashMap;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use descant_shaders::Kernel;
+
+use crate::buffers::Pool;
+use crate::{DeviceInfo, GpuError, Result, adapter};
+
+/// How [`Context::new`] opens a device.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ContextOptions {
+    /// Accept an adapter that imitates a GPU on the CPU. Descant's own CPU path is far faster.
+    pub allow_software: bool,
+    /// Ask for WebGPU's default limits, as the least capable browser gives, and not the adapter's own.
+    pub default_limits: bool,
+}
+
+/// A device, and the pipelines and buffers that Descant keeps on it. Clones share them, and threads may share one.
+#[derive(Clone)]
+pub struct Context {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    pipelines: Arc<Mutex<HashMap<Kernel, wgpu::ComputePipeline>>>,
+    pub(crate) pool: Arc<Mutex<Pool>>,
+    loss: Arc<OnceLock<String>>,
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+type Scope = dyn Future<Output = Option<wgpu::Error>> + Send;
+#[cfg(target_arch = "wasm32")]
+type Scope = dyn Future<Output = Option<wgpu::Error>>;
+
+/// The faults of some device calls, which a browser reports only later.
+#[must_use]
+pub(crate) struct Faults {
+    scopes: [Pin<Box<Scope>>; 3],
+    context: Context,
+}
+
+impl Context {
+    /// Opens the most powerful adapter.
+    pub async fn new(options: ContextOptions) -> Result<Self> {
+        let usable = |adapter: &wgpu::Adapter| options.allow_software || !DeviceInfo::from(adapter.get_info()).software;
+        let adapter = adapter::best().await.filter(usable).ok_or(GpuError::NoAdapter)?;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("descant"),
+            required_limits: if options.default_limits { wgpu::Limits::default() } else { adapter.limits() },
+            ..Default::default()
+        };
+        let (device, queue) =
+            adapter.request_device(&descriptor).await.map_err(|error| GpuError::Open(error.to_string()))?;
+        let context = Self::from_device(device, queue);
+        let loss = context.loss.clone();
+        context.device.set_device_lost_callback(move |reason, message| {
+            loss.get_or_init(|| format!("{reason:?} {message}").trim().to_owned());
+        });
+        Ok(context)
+    }
+
+    /// Borrows the caller's device, and leaves its callbacks and error handler alone.
+    pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { device, queue, pipelines: Arc::default(), pool: Arc::default(), loss: Arc::default() }
+    }
+
+    /// The device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// Its queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// Its adapter.
+    pub fn info(&self) -> DeviceInfo {
+        self.device.adapter_info().into()
+    }
+
+    /// The most floats that one binding can hold.
+    pub(crate) fn binding_floats(&self) -> usize {
+        let limits = self.device.limits();
+        // Kernels index with 32 bits, some of them signed.
+        (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31) / 4) as usize
+    }
+
+    /// The pipeline of `kernel`, compiled on first use.
+    pub(crate) fn pipeline(&self, kernel: &Kernel) -> wgpu::ComputePipeline {
+        let label = Some(kernel.name());
+        let compile = || {
+            let source = wgpu::ShaderSource::Wgsl(kernel.source().into());
+            self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: None,
+                module: &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+                entry_point: Some("main"),
+                // Every kernel writes a cell of workgroup memory before it reads it.
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            })
+        };
+        lock(&self.pipelines).entry(kernel.clone()).or_insert_with(compile).clone()
+    }
+
+    /// Makes device calls with their faults captured, since wgpu panics on a fault that nothing captures.
+    pub(crate) fn guarded<T>(&self, work: impl FnOnce() -> T) -> (T, Faults) {
+        let filters = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::OutOfMemory];
+        let mut guards = filters.map(|filter| self.device.push_error_scope(filter));
+        let value = work();
+        guards.reverse();
+        (value, Faults { scopes: guards.map(|guard| Box::pin(guard.pop()) as Pin<Box<Scope>>), context: self.clone() })
+    }
+
+    /// [`guarded`](Self::guarded), with the faults awaited at once.
+    pub(crate) async fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let (value, faults) = self.guarded(work);
+        faults.check().await.map(|()| value)
+    }
+
+    /// Why the device was lost, if it is ours and wgpu has said so.
+    pub(crate) fn loss(&self) -> Option<GpuError> {
+        self.loss.get().cloned().map(GpuError::Lost)
+    }
+}
+
+impl Faults {
+    pub(crate) async fn check(self) -> Result<()> {
+        for scope in self.scopes {
+            if let Some(error) = scope.await {
+                // A failed creation leaves an invalid object, which must not be handed out again.
+                lock(&self.context.pipelines).clear();
+                lock(&self.context.pool).discard();
+                return Err(self.context.loss().unwrap_or(error.into()));
+            }
+        }
+        self.context.loss().map_or(Ok(()), Err)
+    }
+}
+
+/// The caches stay whole if a thread panics, so poisoning is ignored.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,72 @@
+//! Brings results back without stalling the queue.
+
+use futures_channel::oneshot;
+
+use crate::buffers::{Pooled, READBACK};
+use crate::{Context, GpuError, Result};
+
+/// Floats on their way back from the device.
+pub(crate) struct Readback {
+    staging: Pooled,
+    bytes: u64,
+    mapped: oneshot::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
+    submission: Option<wgpu::SubmissionIndex>,
+    unmapped: bool,
+}
+
+impl Context {
+    /// Submits `encoder`, followed by a copy of each source's first floats, one after another. Sources are not empty.
+    pub(crate) fn submit_and_read(
+        &self,
+        mut encoder: wgpu::CommandEncoder,
+        sources: &[(&wgpu::Buffer, usize)],
+    ) -> Readback {
+        let staging = self.borrow_buffer(sources.iter().map(|(_, floats)| floats).sum(), READBACK);
+        let mut bytes = 0;
+        for &(source, floats) in sources {
+            encoder.copy_buffer_to_buffer(source, 0, &staging, bytes, 4 * floats as u64);
+            bytes += 4 * floats as u64;
+        }
+        let submission = self.queue().submit([encoder.finish()]);
+        let (sender, mapped) = oneshot::channel();
+        // Sending fails only when nobody waits any more.
+        staging.map_async(wgpu::MapMode::Read, ..bytes, move |outcome| drop(sender.send(outcome)));
+        Readback { staging, bytes, mapped, submission, unmapped: false }
+    }
+
+    /// Natively, blocks until a submission, or all of them, is done. A browser makes progress by itself.
+    pub(crate) fn drive(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        if cfg!(not(target_arch = "wasm32")) {
+            self.device()
+                .poll(wgpu::PollType::Wait { submission_index, timeout: None })
+                .map_err(|error| self.lost(error))?;
+        }
+        Ok(())
+    }
+
+    fn lost(&self, cause: impl ToString) -> GpuError {
+        self.loss().unwrap_or_else(|| GpuError::Lost(cause.to_string()))
+    }
+}
+
+impl Readback {
+    /// Waits for the floats, and lends them to `consume`.
+    pub(crate) async fn read(mut self, context: &Context, consume: impl FnOnce(&[f32])) -> Result<()> {
+        context.checked(|| context.drive(self.submission.take())).await??;
+        (&mut self.mapped).await.map_err(|error| context.lost(error))?.map_err(|error| context.lost(error))?;
+        consume(bytemuck::cast_slice(
+            &self.staging.get_mapped_range(..self.bytes).map_err(|error| context.lost(error))?,
+        ));
+        context.checked(|| self.staging.unmap()).await?;
+        self.unmapped = true;
+        Ok(())
+    }
+}
+
+impl Drop for Readback {
+    fn drop(&mut self) {
+        if !self.unmapped {
+            self.staging.retire();
+        }
+    }
+}

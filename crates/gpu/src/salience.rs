@@ -1,0 +1,249 @@
+//! The melody analysis in two kernels: samples to spectral peaks, and those to salience peaks.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use descant_core::salience::{Batch, BatchOutput, SaliencePlan};
+use descant_shaders::{HarmonicSum, Kernel, SpectralPeaks, WorkgroupFft};
+
+use crate::buffers::{Pooled, STORAGE};
+use crate::context::Faults;
+use crate::dispatch::Dispatch;
+use crate::readback::Readback;
+use crate::{Context, Result};
+
+/// Runs a [`SaliencePlan`] on a device. Only the salience peaks come back, unless the dense salience is asked for.
+pub struct GpuSalience {
+    context: Context,
+    plan: Arc<SaliencePlan>,
+    peaks: Stage,
+    sum: Stage,
+}
+
+/// A kernel with its first two bindings.
+struct Stage {
+    pipeline: wgpu::ComputePipeline,
+    params: wgpu::Buffer,
+    tables: wgpu::Buffer,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct PeakParams {
+    window: u32,
+    roots: u32,
+    loudness: u32,
+    top_bin: u32,
+    max_peaks: u32,
+    peak_floor: f32,
+    silence: f32,
+    compression: f32,
+    bins_per_octave: f32,
+    axis_shift: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct SumParams {
+    max_peaks: u32,
+    max_candidates: u32,
+    harmonic_taps: u32,
+    smoothing_taps: u32,
+    sum_bins: u32,
+    bins: u32,
+    lowest_cents: f32,
+    cents_per_bin: f32,
+    candidate_floor: f32,
+}
+
+/// A batch that the device is working on.
+#[must_use]
+pub struct Submitted<'a> {
+    salience: &'a GpuSalience,
+    /// Each piece's frames and results.
+    pieces: Vec<(usize, Readback)>,
+    faults: Faults,
+}
+
+impl GpuSalience {
+    /// Frames in a submission: some milliseconds on a small GPU, and within default limits at any settings.
+    const PIECE_FRAMES: usize = 16_384;
+
+    /// Compiles the kernels and uploads the tables.
+    pub async fn new(context: &Context, plan: Arc<SaliencePlan>) -> Result<Self> {
+        let (peaks, sum) = context.checked(|| (peak_stage(context, &plan), sum_stage(context, &plan))).await?;
+        Ok(Self { context: context.clone(), plan, peaks, sum })
+    }
+
+    /// The device it runs on.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Starts on every frame of `batch`, which a `Framer` of the same plan filled, and returns at once.
+    pub fn submit(&self, batch: &Batch, dense: bool) -> Submitted<'_> {
+        let (pieces, faults) = self.context.guarded(|| {
+            let (mut pieces, mut rest) = (Vec::new(), batch.starts());
+            while !rest.is_empty() {
+                let starts = rest.split_off(..self.piece_frames(rest)).expect("a piece is within the batch");
+                pieces.push((starts.len(), self.submit_piece(batch.samples(), starts, dense)));
+            }
+            pieces
+        });
+        Submitted { salience: self, pieces, faults }
+    }
+
+    /// How many of these frames fit one dispatch and its bindings.
+    fn piece_frames(&self, starts: &[u32]) -> usize {
+        let (floats, settings) = (self.context.binding_floats(), &self.plan.settings);
+        let widest_row = (2 * self.plan.row_len() + self.plan.bins).max(2 * settings.max_peaks + 2);
+        let fitting = starts.partition_point(|start| (start - starts[0]) as usize + settings.frame_size <= floats);
+        fitting.min(floats / widest_row).clamp(1, Self::PIECE_FRAMES)
+    }
+
+    fn submit_piece(&self, samples: &[f32], starts: &[u32], dense: bool) -> Readback {
+        let (context, plan, frames) = (&self.context, &*self.plan, starts.len());
+        let (find_peaks, [_samples, _starts, partials]) = self.find_peaks(samples, starts);
+        let sizes = [2 * plan.row_len() * frames, plan.bins * frames];
+        let results: Vec<Pooled> =
+            sizes[..1 + usize::from(dense)].iter().map(|&floats| context.borrow_buffer(floats, STORAGE)).collect();
+        let dense_pipeline =
+            dense.then(|| context.pipeline(&Kernel::HarmonicSum(HarmonicSum::new(plan.axis_bins, true))));
+        let mut bindings = vec![&self.sum.params, &self.sum.tables, &partials];
+        bindings.extend(results.iter().map(|buffer| &**buffer));
+        let sum = Dispatch::new(context, dense_pipeline.as_ref().unwrap_or(&self.sum.pipeline), &bindings, frames);
+
+        let mut encoder = context.device().create_command_encoder(&Default::default());
+        Dispatch::record([&find_peaks, &sum], &mut encoder);
+        context.submit_and_read(encoder, &results.iter().map(|buffer| &**buffer).zip(sizes).collect::<Vec<_>>())
+    }
+
+    /// The first kernel, with its samples, frame starts and output.
+    fn find_peaks(&self, samples: &[f32], starts: &[u32]) -> (Dispatch, [Pooled; 3]) {
+        let (context, settings, frames) = (&self.context, &self.plan.settings, starts.len());
+        let samples =
+            context.upload_pooled(&samples[starts[0] as usize..starts[frames - 1] as usize + settings.frame_size]);
+        let starts = context.upload_pooled(&starts.iter().map(|start| start - starts[0]).collect::<Vec<_>>());
+        let partials = context.borrow_buffer(2 * (settings.max_peaks + 1) * frames, STORAGE);
+        let bindings = [&self.peaks.params, &self.peaks.tables, &samples, &starts, &partials];
+        (Dispatch::new(context, &self.peaks.pipeline, &bindings, frames), [samples, starts, partials])
+    }
+}
+
+impl Submitted<'_> {
+    /// Waits for the results.
+    pub async fn finish(self, output: &mut BatchOutput) -> Result<()> {
+        self.faults.check().await?;
+        output.rows.clear();
+        output.dense.clear();
+        for (frames, readback) in self.pieces {
+            let consume = |floats: &[f32]| {
+                let (rows, dense) = floats.split_at(2 * self.salience.plan.row_len() * frames);
+                output.rows.extend_from_slice(bytemuck::cast_slice(rows));
+                output.dense.extend_from_slice(dense);
+            };
+            readback.read(&self.salience.context, consume).await?;
+        }
+        Ok(())
+    }
+}
+
+fn peak_stage(context: &Context, plan: &SaliencePlan) -> Stage {
+    let settings = &plan.settings;
+    let kernel = SpectralPeaks::new(settings.frame_size, settings.fft_size, plan.peak_bins.end);
+    let mut tables = kernel.fft.twiddles().into_flattened();
+    // Each table is padded with zeros to the whole transform, and its offset counts pairs.
+    let mut append = |values: &[f32]| {
+        let offset = tables.len();
+        tables.extend(values);
+        tables.resize(offset + settings.fft_size, 0.0);
+        offset as u32 / 2
+    };
+    let roots: Vec<f32> =
+        (0..settings.fft_size / 2).flat_map(|bin| WorkgroupFft::root(bin, settings.fft_size)).collect();
+    let params = PeakParams {
+        window: append(&plan.window),
+        roots: append(&roots),
+        loudness: append(&plan.loudness),
+        top_bin: plan.peak_bins.end as u32,
+        max_peaks: settings.max_peaks as u32,
+        peak_floor: plan.peak_floor,
+        silence: SaliencePlan::SILENCE,
+        compression: settings.compression,
+        bins_per_octave: plan.bins_per_octave,
+        axis_shift: plan.axis_shift,
+    };
+    Stage {
+        pipeline: context.pipeline(&Kernel::SpectralPeaks(kernel)),
+        params: context.uniform(&params),
+        tables: context.table(&tables),
+    }
+}
+
+fn sum_stage(context: &Context, plan: &SaliencePlan) -> Stage {
+    let settings = &plan.settings;
+    let params = SumParams {
+        max_peaks: settings.max_peaks as u32,
+        max_candidates: settings.max_candidates as u32,
+        harmonic_taps: plan.harmonic_taps.len() as u32,
+        smoothing_taps: plan.smoothing_taps.len() as u32,
+        sum_bins: plan.sum_bins() as u32,
+        bins: plan.bins as u32,
+        lowest_cents: plan.lowest_cents(),
+        cents_per_bin: settings.cents_per_bin,
+        candidate_floor: settings.candidate_floor,
+    };
+    let taps: Vec<_> = plan
+        .harmonic_taps
+        .iter()
+        .chain(&plan.smoothing_taps)
+        .map(|tap| [tap.offset as u32, tap.weight.to_bits()])
+        .collect();
+    let kernel = Kernel::HarmonicSum(HarmonicSum::new(plan.axis_bins, false));
+    Stage { pipeline: context.pipeline(&kernel), params: context.uniform(&params), tables: context.table(&taps) }
+}
+
+#[cfg(test)]
+mod tests {
+    use descant_core::salience::{Framer, SalienceSettings, reference};
+    use pollster::block_on;
+
+    use super::*;
+    use crate::ContextOptions;
+
+    /// The whole pipeline is compared in `tests/salience.rs`; this narrows a fault to the first kernel.
+    #[test]
+    fn spectral_peaks_match_the_reference() {
+        let context = block_on(Context::new(ContextOptions { allow_software: true, default_limits: true })).unwrap();
+        for settings in [SalienceSettings { max_peaks: 20, ..Default::default() }, SalienceSettings::paper()] {
+            let plan = Arc::new(SaliencePlan::new(settings).unwrap());
+            let (mut framer, mut batch) = (Framer::new(&plan, 16_000).unwrap(), Batch::default());
+            framer.push(&descant_core::synth::song(2, 0.2, 16_000).samples, &mut batch).unwrap();
+            framer.finish(&mut batch);
+            let gpu = block_on(GpuSalience::new(&context, plan.clone())).unwrap();
+            let (dispatch, [_samples, _starts, partials]) = gpu.find_peaks(batch.samples(), batch.starts());
+            let mut encoder = context.device().create_command_encoder(&Default::default());
+            Dispatch::record([&dispatch], &mut encoder);
+            let (row, mut rows) = (plan.settings.max_peaks + 1, Vec::<[f32; 2]>::new());
+            let readback = context.submit_and_read(encoder, &[(&partials, 2 * row * batch.starts().len())]);
+            block_on(readback.read(&context, |floats| rows.extend(bytemuck::cast_slice::<_, [f32; 2]>(floats))))
+                .unwrap();
+
+            for (&start, row) in batch.starts().iter().zip(rows.chunks(row)) {
+                let spectrum =
+                    reference::spectrum(&plan, &batch.samples()[start as usize..][..plan.settings.frame_size]);
+                let (want, summary) = reference::spectral_peaks(&plan, &spectrum);
+                let mut got: Vec<_> = row[1..].iter().filter(|partial| partial[1] > 0.0).collect();
+                got.sort_by(|a, b| a[0].total_cmp(&b[0]));
+                assert!(!want.is_empty() && got.len() == want.len(), "{} peaks, not {}", got.len(), want.len());
+                assert!((row[0][1] - summary.noisiness).abs() < 1e-3);
+                for (got, want) in got.iter().zip(want) {
+                    assert!(
+                        (got[0] - want.position).abs() < 0.02 && (got[1] / want.strength - 1.0).abs() < 1e-3,
+                        "{got:?} {want:?}"
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The specialisations of the melody analysis.
+
+use serde::Serialize;
+
+use crate::WorkgroupFft;
+
+/// Frames, windows and transforms samples, and keeps the spectral peaks. One workgroup takes one frame.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct SpectralPeaks {
+    frame_size: usize,
+    /// The transform of the frame's samples taken in pairs.
+    pub fft: WorkgroupFft,
+    /// The registers that hold samples; the rest are known zeros.
+    filled: usize,
+    /// The registers that hold a bin which is needed.
+    needed: usize,
+    /// The pairs of bins that each invocation searches.
+    pairs: usize,
+}
+
+impl SpectralPeaks {
+    /// For peaks in the bins below `top_bin`.
+    pub fn new(frame_size: usize, fft_size: usize, top_bin: usize) -> Self {
+        let fft = WorkgroupFft::new(fft_size / 2);
+        let lanes = fft.lanes();
+        let (filled, needed, pairs) =
+            (frame_size.div_ceil(2 * lanes), top_bin / lanes + 1, top_bin.div_ceil(2 * lanes));
+        Self { frame_size, fft, filled, needed, pairs }
+    }
+}
+
+/// Sums harmonics into salience, and keeps its peaks. One workgroup takes one frame.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct HarmonicSum {
+    room: usize,
+    dense: bool,
+}
+
+impl HarmonicSum {
+    /// For an axis of up to `axis_bins`. With `dense`, the salience is written out too.
+    pub fn new(axis_bins: usize, dense: bool) -> Self {
+        Self { room: axis_bins.next_multiple_of(128), dense }
+    }
+}
