@@ -43,7 +43,7 @@ fn add_row(track: &mut PitchTrack, fields: &[&str]) -> std::result::Result<(), S
     let [time, pitch, ..] = fields[..] else {
         return Err(format!("expected a time and a pitch, but found only `{}`", fields[0]));
     };
-    let (seconds, hz) = (number("time", time)?, number("pitch", pitch)?);
+    let (seconds, hz) = (number("time", time)?, number("pitch", pitch).map_err(|cause| cause + " (unvoiced is 0)")?);
     if seconds < 0.0 {
         return Err(format!("the time {time} is negative"));
     }
@@ -72,12 +72,25 @@ fn separator(line: &str) -> char {
 }
 
 fn fields(line: &str, separator: char) -> Vec<&str> {
-    let pieces = line.split(separator).filter(|piece| separator != ' ' || !piece.is_empty());
+    let mut is_quoted = false;
+    let ends_field = |letter| {
+        is_quoted ^= letter == '"';
+        letter == separator && !is_quoted
+    };
+    let pieces = line.split(ends_field).filter(|piece| separator != ' ' || !piece.is_empty());
     pieces.map(|piece| piece.trim().trim_matches('"')).collect()
 }
 
-/// Refuses a header which shows that the first two columns are something else.
+/// Refuses a header that is really a damaged row, or shows that the first two columns are something else.
 fn check_header(fields: &[&str]) -> std::result::Result<(), String> {
+    if let [time, pitch, ..] = fields
+        && pitch.parse::<f64>().is_ok()
+    {
+        number("time", time)?;
+    }
+    if let Some(time) = fields.first().filter(|time| ["(ms)", "[ms]", "_ms"].iter().any(|unit| time.ends_with(unit))) {
+        return Err(format!("`{time}` is in milliseconds, but times must be in seconds"));
+    }
     // Between spaces, a unit in brackets looks like a column of its own.
     let fields: Vec<&str> = fields.iter().copied().filter(|field| !field.starts_with(['(', '['])).collect();
     let named = |field: &&str, names: &[&str]| names.iter().any(|name| field.to_lowercase().starts_with(name));
@@ -99,7 +112,7 @@ fn number(column: &str, field: &str) -> std::result::Result<f64, String> {
     match field.parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(value),
         Err(_) if field.contains(',') => Err(format!("the {column} `{field}` has a comma; write a decimal point only")),
-        _ if field.is_empty() => Err(format!("the {column} is missing (an unvoiced pitch is 0)")),
-        _ => Err(format!("the {column} `{field}` is not a finite number (an unvoiced pitch is 0)")),
+        _ if field.is_empty() => Err(format!("the {column} is missing")),
+        _ => Err(format!("the {column} `{field}` is not a finite number")),
     }
 }
