@@ -1,0 +1,38 @@
+//! Salience with the melody over it, as a PNG.
+
+mod axes;
+mod canvas;
+mod font;
+mod palette;
+mod plot;
+
+use std::io::{self, BufWriter, Write};
+
+use crate::{DenseSalience, Melody, Result};
+use axes::Axes;
+use canvas::Canvas;
+
+/// The `max_columns` of salience to keep for [`write_png`]. Pooling may leave half of them, still one for each pixel.
+pub const PNG_COLUMNS: usize = 2 * axes::PLOT_WIDTH;
+
+/// Draws `salience` with the voiced frames of `melody` over it, on axes of seconds and note names.
+pub fn write_png(out: impl Write, melody: &Melody, salience: &DenseSalience) -> Result<()> {
+    let axes = Axes::new(melody, salience);
+    let mut canvas = Canvas::new(axes::WIDTH, axes::HEIGHT);
+    plot::draw_salience(&mut canvas, &axes, salience);
+    plot::draw_melody(&mut canvas, &axes, melody);
+    axes.draw(&mut canvas);
+
+    let mut out = BufWriter::new(out);
+    encode(&mut out, &canvas).map_err(io::Error::from)?;
+    Ok(out.flush()?)
+}
+
+fn encode(out: impl Write, canvas: &Canvas) -> std::result::Result<(), png::EncodingError> {
+    let mut encoder = png::Encoder::new(out, axes::WIDTH as u32, axes::HEIGHT as u32);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(palette::colours());
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(canvas.pixels())?;
+    writer.finish()
+}
