@@ -34,7 +34,7 @@ impl<R: Read> Wav<R> {
                     None => size.into(),
                 };
                 // Zero is a placeholder too, unless the outer size shows that other chunks follow.
-                let is_open_ended = data_size == 0 && (riff_size <= position - 8 || riff_size == u32::MAX.into());
+                let is_open_ended = data_size == 0 && (riff_size <= position - 8 || riff_size == u64::from(u32::MAX));
                 let format_chunk = format_chunk.ok_or_else(|| damaged("no format chunk precedes its samples"))?;
                 let data = input.take(if is_open_ended { u64::MAX } else { data_size });
                 return Self { format_chunk, data }.checked();
