@@ -4,11 +4,12 @@
 use std::io::Cursor;
 
 use descant::formats::{
-    MidiSettings, read_track, write_csv, write_midi, write_mirex, write_notes, write_png, write_wav,
+    MidiSettings, read_track, write_csv, write_json, write_midi, write_mirex, write_notes, write_png, write_wav,
 };
 use descant::notes::{NoteSettings, Transcription, midi_to_hz, transcribe};
 use descant::{DenseSalience, Melody, Pitch};
 use midly::{MetaMessage, MidiMessage, Smf, Timing, TrackEventKind};
+use serde_json::json;
 
 /// A3, B3 and C#4 for 0.4 s each from 0.8, 1.6 and 2.4 s, all 20 cents sharp, with a guess of 100 Hz in the rests.
 fn melody() -> Melody {
@@ -73,6 +74,26 @@ fn notes_are_rows() {
         lines(|out| write_notes(out, &notes(&melody()))),
         ["onset,offset,pitch,confidence", "0.8000,1.2000,57,0.750", "1.6000,2.0000,59,0.750", "2.4000,2.8000,61,0.750"]
     );
+}
+
+#[test]
+fn json_holds_the_curve_the_notes_and_the_settings() {
+    let text = bytes(|out| write_json(out, &melody(), &notes(&melody()), &NoteSettings::default()));
+    let document: serde_json::Value = serde_json::from_slice(&text).unwrap();
+    for (pointer, expected) in [
+        ("/schema", json!("descant-melody")),
+        ("/version", json!(1)),
+        ("/settings/min_note_ms", json!(NoteSettings::default().min_note_ms)),
+        ("/notes/2/pitch", json!(61)),
+        ("/notes/2/offset_seconds", json!(2.8)),
+        ("/curve/time/35", json!(0.35)),
+        ("/curve/frequency/319", json!(0.0)),
+        ("/curve/guess/319", json!(100.0)),
+        ("/curve/confidence/80", json!(0.75)),
+    ] {
+        assert_eq!(document.pointer(pointer), Some(&expected), "{pointer}");
+    }
+    assert!((document["tuning_cents"].as_f64().unwrap() - 20.0).abs() < 0.1);
 }
 
 /// The stored tempo, and each message with its time in whole milliseconds.

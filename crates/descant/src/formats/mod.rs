@@ -3,6 +3,7 @@
 //! Every writer buffers its own output and flushes it, so a bare [`File`](std::fs::File) will do.
 
 mod curve;
+mod json;
 mod midi;
 mod notes;
 mod picture;
@@ -11,6 +12,7 @@ mod track;
 mod wav;
 
 pub use curve::{write_csv, write_mirex};
+pub use json::write_json;
 pub use midi::{MidiSettings, write_midi};
 pub use notes::write_notes;
 pub use picture::{PNG_COLUMNS, write_png};
