@@ -183,10 +183,10 @@ fn streams_need_no_length() {
 #[test]
 fn a_wav_may_hold_no_samples() {
     let mut file = wav(&[], RATE);
-    assert_eq!(decode(&file).unwrap(), []);
+    assert!(decode(&file).unwrap().is_empty());
     file.extend(b"LIST\x04\0\0\0INFO");
     file[4] += 12;
-    assert_eq!(decode(&file).unwrap(), []);
+    assert!(decode(&file).unwrap().is_empty());
 }
 
 #[test]
@@ -218,7 +218,7 @@ fn no_layout_of_channels_cancels_the_sound() {
 #[test]
 fn unrelated_channels_are_averaged() {
     let folder = folder();
-    let other = support::tone(220.0, SECONDS, RATE);
+    let other = descant::synth::tone(220.0, SECONDS, RATE);
     folder.write("other.wav", wav(&other, RATE));
     folder.tool("sox", "-M in.wav other.wav out.wav");
     let (samples, _) = audio::read(folder.path("out.wav")).unwrap();

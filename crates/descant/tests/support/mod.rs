@@ -3,21 +3,14 @@
 // Each test program uses its own part of this module.
 #![allow(dead_code)]
 
-use std::f64::consts::TAU;
+#[cfg(feature = "cli")]
+pub mod cli;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 pub const RATE: u32 = 44_100;
-
-/// Eight harmonics with amplitude 1/k and a peak of 0.5, less any above the Nyquist frequency.
-pub fn tone(hz: f64, seconds: f64, rate: u32) -> Vec<f32> {
-    let harmonics = || (1..=8).map(f64::from).filter(move |k| k * hz < f64::from(rate) / 2.0);
-    let sample = |i: usize| harmonics().map(|k| (TAU * k * hz * i as f64 / f64::from(rate)).sin() / k).sum::<f64>();
-    let wave: Vec<f64> = (0..(seconds * f64::from(rate)).round() as usize).map(sample).collect();
-    let peak = wave.iter().fold(f64::MIN_POSITIVE, |peak, sample| sample.abs().max(peak));
-    wave.iter().map(|sample| (0.5 * sample / peak) as f32).collect()
-}
 
 pub fn silence(seconds: f64) -> Vec<f32> {
     vec![0.0; (seconds * f64::from(RATE)).round() as usize]

@@ -1,0 +1,106 @@
+//! `descant eval`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use descant::evaluate::{Scores, score};
+use descant::formats::read_track;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::format::Format;
+use crate::output;
+use crate::report::{self, Failure, Result};
+
+#[derive(clap::Args)]
+pub struct EvalOptions {
+    /// The folder of labels, one CLIP.f0.csv for each clip
+    audio_dir: PathBuf,
+    /// The folder of estimates, one CLIP.csv or CLIP.txt for each clip
+    estimate_dir: PathBuf,
+    /// Print JSON, with the scores of every clip as well as their means
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    clips: usize,
+    #[serde(flatten)]
+    mean: Scores,
+    per_clip: Vec<Clip>,
+}
+
+#[derive(Serialize)]
+struct Clip {
+    clip: String,
+    #[serde(flatten)]
+    scores: Scores,
+}
+
+pub fn run(options: &EvalOptions) -> Result<ExitCode> {
+    let labels = label_files(&options.audio_dir)?;
+    let scored = labels.iter().map(|labels| score_clip(labels, options).inspect_err(report::error));
+    let per_clip: Vec<Clip> = scored.flatten().collect();
+    // A mean over the remaining clips would pass for the score of the whole set.
+    if per_clip.len() < labels.len() {
+        return Err(Failure(format!(
+            "{} of {} clips could not be scored",
+            labels.len() - per_clip.len(),
+            labels.len()
+        )));
+    }
+    let mean = Scores::mean(&per_clip.iter().map(|clip| clip.scores).collect::<Vec<_>>());
+    let summary = Summary { clips: per_clip.len(), mean, per_clip };
+    output::to_stdout(|out| Ok(if options.json { write_json(out, &summary) } else { write_table(out, &summary) }?))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn label_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut labels = Vec::new();
+    for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if name.ends_with(".f0.csv") && !name.starts_with("._") {
+            labels.push(entry.into_path());
+        }
+    }
+    if labels.is_empty() {
+        return Err(Failure::at(folder, "the folder holds no labels, which are named CLIP.f0.csv"));
+    }
+    Ok(labels)
+}
+
+fn score_clip(labels: &Path, options: &EvalOptions) -> Result<Clip> {
+    // With ".csv" gone, ".f0" is the extension that the estimate's takes the place of.
+    let stem = labels.strip_prefix(&options.audio_dir)?.with_extension("");
+    let [csv, mirex] =
+        [Format::Csv, Format::Mirex].map(|format| options.estimate_dir.join(stem.with_extension(format.extension())));
+    let estimate = if !csv.exists() && mirex.exists() { mirex } else { csv };
+    let read = |path: &Path| read_track(path).map_err(|error| Failure::at(path, error));
+    let reference = read(labels)?;
+    if reference.seconds.is_empty() {
+        return Err(Failure::at(labels, "the file holds no labels"));
+    }
+    Ok(Clip { clip: stem.with_extension("").display().to_string(), scores: score(&reference, &read(&estimate)?) })
+}
+
+fn write_json(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, summary)?;
+    writeln!(out)
+}
+
+fn write_table(out: &mut dyn Write, Summary { clips, mean, .. }: &Summary) -> io::Result<()> {
+    writeln!(out, "{:<20}{clips:>7}", "Clips")?;
+    for (name, share) in [
+        ("Overall accuracy", mean.overall_accuracy),
+        ("Raw pitch accuracy", mean.raw_pitch_accuracy),
+        ("Raw chroma accuracy", mean.raw_chroma_accuracy),
+        ("Voicing recall", mean.voicing_recall),
+        ("Voicing false alarm", mean.voicing_false_alarm),
+    ] {
+        writeln!(out, "{name:<20}{:>7.2} %", 100.0 * share)?;
+    }
+    Ok(())
+}

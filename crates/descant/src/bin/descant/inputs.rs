@@ -1,0 +1,97 @@
+//! Finds the recordings that the arguments name.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use descant::audio::{AudioError, Decoder};
+use walkdir::WalkDir;
+
+use crate::identity::Identity;
+use crate::report::Failure;
+use crate::stamp;
+
+/// A file with one of these extensions should be audio, so it is an error if it is not.
+const AUDIO_EXTENSIONS: [&str; 20] = [
+    "aac", "ac3", "aif", "aifc", "aiff", "amr", "ape", "caf", "flac", "m4a", "m4b", "mka", "mp2", "mp3", "oga", "ogg",
+    "opus", "wav", "wave", "wma",
+];
+
+/// One recording.
+pub struct Input {
+    /// `None` is standard input.
+    path: Option<PathBuf>,
+    /// Its path below the folder in which it was found, or else its file name.
+    pub relative: PathBuf,
+}
+
+impl Input {
+    /// The file that an argument names; `-` is standard input.
+    pub fn named(path: &Path) -> Self {
+        if path == Path::new("-") {
+            return Self { path: None, relative: "stdin".into() };
+        }
+        Self { path: Some(path.into()), relative: path.file_name().unwrap_or_default().into() }
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new("standard input"))
+    }
+
+    pub fn identity(&self) -> Option<Identity> {
+        // The shell may have opened a file as standard input.
+        Identity::of(self.path.as_deref().unwrap_or(Path::new("/dev/stdin")))
+    }
+
+    pub fn open(&self) -> descant::Result<Decoder> {
+        match &self.path {
+            Some(path) => Decoder::open(path),
+            None => Decoder::from_reader(io::stdin()),
+        }
+    }
+}
+
+/// The recordings in `folder` and below, in order of name, without the melodies that an earlier run wrote to
+/// `output_folder`. What cannot be listed is added to `failures`.
+pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) -> Vec<Input> {
+    let output_folder = output_folder.canonicalize().ok();
+    let is_earlier_output = |path: &Path| {
+        output_folder.as_ref().is_some_and(|output_folder| {
+            stamp::is_on(path) && path.canonicalize().is_ok_and(|path| path.starts_with(output_folder))
+        })
+    };
+    let (mut inputs, earlier_failures) = (Vec::new(), failures.len());
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_audio(entry.path()) && !is_earlier_output(entry.path()) => {
+                let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path()).into();
+                inputs.push(Input { path: Some(entry.into_path()), relative });
+            }
+            Ok(_) => {}
+            Err(error) => {
+                // A link to a parent folder leads to nothing new, and a broken link matters only if it was to audio.
+                let (Some(path), Some(cause)) = (error.path(), error.io_error()) else { continue };
+                if cause.kind() != io::ErrorKind::NotFound || has_audio_name(path) {
+                    failures.push(Failure::at(path, cause));
+                }
+            }
+        }
+    }
+    if inputs.is_empty() && failures.len() == earlier_failures {
+        failures.push(Failure::at(folder, "the folder holds no audio files"));
+    }
+    inputs
+}
+
+/// Files of other names are judged now, by their header, so that labels and covers do not claim output names.
+fn is_audio(path: &Path) -> bool {
+    use descant::Error::{Audio, Io};
+    has_audio_name(path) || !matches!(Decoder::open(path), Err(Io(_) | Audio(AudioError::NotAudio | AudioError::Empty)))
+}
+
+fn has_audio_name(path: &Path) -> bool {
+    // On a foreign disk, macOS keeps the attributes of `x.wav` in `._x.wav`.
+    let is_sidecar = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
+    let extension = path.extension().unwrap_or_default();
+    !is_sidecar && AUDIO_EXTENSIONS.iter().any(|audio| extension.eq_ignore_ascii_case(audio))
+}

@@ -1,0 +1,33 @@
+//! Messages for the user, on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// A result whose error is ready to print.
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// What went wrong, in words.
+pub struct Failure(pub String);
+
+impl Failure {
+    /// A failure that names its file.
+    pub fn at(path: &Path, cause: impl Display) -> Self {
+        Self(format!("{}: {cause}", path.display()))
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+pub fn error(failure: &Failure) {
+    note(format_args!("error: {}", failure.0));
+}
+
+/// Unlike `eprintln!`, this does not panic once nobody is reading.
+pub fn note(message: impl Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
