@@ -17,6 +17,7 @@ const CADENCES: [&[usize]; 2] = [&[5], &[1, 1, 4]];
 /// The tune keeps within these scale degrees.
 const LOWEST_DEGREE: i32 = 0;
 const HIGHEST_DEGREE: i32 = 8;
+const MIDDLE_DEGREE: i32 = (LOWEST_DEGREE + HIGHEST_DEGREE) / 2;
 /// The silence that sets a note apart from a repeat of it.
 const REPEAT_GAP_SECONDS: f64 = 0.07;
 
@@ -46,7 +47,7 @@ impl Score {
         let bars = (seconds / self.eighth_seconds / EIGHTHS_PER_BAR as f64).ceil() as usize;
         let motif = RHYTHMS[pick(rng, RHYTHMS.len())];
         let mut notes: Vec<Note> = Vec::new();
-        let mut degree = 4;
+        let mut degree = MIDDLE_DEGREE;
         for bar in 0..bars {
             let rhythm = match bar % BARS_PER_PHRASE {
                 0 | 2 => motif,
@@ -55,7 +56,8 @@ impl Score {
             };
             let mut eighth = bar * EIGHTHS_PER_BAR;
             for (index, &length) in rhythm.iter().enumerate() {
-                degree = (degree + [-2, -1, -1, 0, 1, 1, 2][pick(rng, 7)]).clamp(LOWEST_DEGREE, HIGHEST_DEGREE);
+                let step = [-2, -1, -1, -1, 1, 1, 1, 2][pick(rng, 8)];
+                degree += if (LOWEST_DEGREE..=HIGHEST_DEGREE).contains(&(degree + step)) { step } else { -step };
                 if index == 0 || length > 2 {
                     degree = nearest_chord_tone(degree, self.chord_roots[bar % BARS_PER_PHRASE]);
                 }
@@ -86,5 +88,5 @@ fn pick(rng: &mut Rng, choices: usize) -> usize {
 
 fn nearest_chord_tone(degree: i32, root: i32) -> i32 {
     let chord_tones = (LOWEST_DEGREE..=HIGHEST_DEGREE).filter(|tone| matches!((tone - root).rem_euclid(7), 0 | 2 | 4));
-    chord_tones.min_by_key(|tone| (tone - degree).abs()).unwrap_or(degree)
+    chord_tones.min_by_key(|tone| ((tone - degree).abs(), (tone - MIDDLE_DEGREE).abs())).unwrap_or(degree)
 }
