@@ -88,6 +88,12 @@ fn a_drift_across_the_border_of_two_keys_is_one_note() {
 }
 
 #[test]
+fn a_long_note_that_drifts_is_not_taken_for_a_glide() {
+    let melody = curve(2.0, 0.01, |time| (if time < 0.3 { 58.0 } else { 59.4 + 0.5 * time }, 1.0));
+    assert_eq!(keys(&melody), [58, 60]);
+}
+
+#[test]
 fn repeated_notes_stay_apart() {
     for length in [0.15, 0.25, 0.6] {
         let seconds = 4.0 * f64::from(length);
@@ -129,7 +135,7 @@ fn tuning_is_estimated_and_allowed_for() {
 #[test]
 fn the_shortest_note_does_not_depend_on_the_hop() {
     let at = |time: f32| (60.0 + time.floor(), f32::from(time.fract() < [0.04, 0.07, 0.1, 0.15][time as usize]));
-    assert_keys(&[61, 62, 63], 4.0, "default", at);
+    assert_keys(&[62, 63], 4.0, "default", at);
     for hop in HOPS {
         let settings = NoteSettings { min_note_ms: 120.0, ..NoteSettings::default() };
         assert_eq!(transcribe(&curve(4.0, hop, at), &settings).unwrap().notes.len(), 1);
@@ -163,7 +169,7 @@ fn any_curve_gives_ordered_notes_of_the_least_length() {
         let melody = Melody { hop_seconds: 0.01, duration_seconds: 4.0, frames: (0..400).map(frame).collect() };
         let notes = transcribe(&melody, &NoteSettings::default()).unwrap().notes;
         assert!(notes.windows(2).all(|pair| pair[0].offset_seconds <= pair[1].onset_seconds));
-        assert!(notes.iter().all(|note| note.offset_seconds - note.onset_seconds > 0.0599 && note.hz.is_finite()));
+        assert!(notes.iter().all(|note| note.offset_seconds - note.onset_seconds > 0.0799 && note.hz.is_finite()));
     }
 }
 

@@ -10,8 +10,12 @@ const REACH_SEMITONES: f32 = 0.85;
 const CHANGE_COST_SECONDS: f32 = 0.04;
 /// Neighbours closer than this are one note that drifts.
 const MIN_STEP_SEMITONES: f32 = 0.6;
-/// A plateau that climbs or sinks this much both before and after its middle is part of a glide.
-const GLIDE_SEMITONES: f32 = 0.17;
+/// A plateau whose inner part climbs or sinks this far is part of a glide...
+const GLIDE_SEMITONES: f32 = 0.33;
+/// ...unless one half moves less than this, as in a note with a scoop...
+const STEADY_SEMITONES: f32 = 0.08;
+/// ...or it stays near its pitch for longer than this, as a note that drifts does.
+const MAX_GLIDE_SECONDS: f32 = 0.2;
 
 /// Frames of a phrase that hold one pitch, with any glide into or out of it.
 #[derive(Clone, Debug)]
@@ -27,6 +31,7 @@ pub(super) struct Plateau {
 pub(super) struct PlateauFinder {
     change_cost: f32,
     min_frames: usize,
+    max_glide_support: f32,
     /// For each candidate pitch, the best split so far that ends on it.
     paths: Vec<Path>,
     /// For each frame, the best split that ends there.
@@ -47,7 +52,13 @@ impl Path {
 
 impl PlateauFinder {
     pub(super) fn new(hop_seconds: f32, min_frames: usize) -> Self {
-        Self { change_cost: CHANGE_COST_SECONDS / hop_seconds, min_frames, paths: Vec::new(), best: Vec::new() }
+        Self {
+            change_cost: CHANGE_COST_SECONDS / hop_seconds,
+            min_frames,
+            max_glide_support: MAX_GLIDE_SECONDS / hop_seconds,
+            paths: Vec::new(),
+            best: Vec::new(),
+        }
     }
 
     /// Plateaus that cover `pitches` in order, or none if the phrase is shorter than a note.
@@ -60,7 +71,8 @@ impl PlateauFinder {
         // Frames that are no note of their own lead into the next note, or else trail from the last.
         let mut start = 0;
         for (index, plateau) in fitted.iter().enumerate() {
-            if plateau.frames.len() < self.min_frames || is_glide(&fitted, index, pitches) {
+            let is_passing = plateau.support <= self.max_glide_support && is_glide(&fitted, index, pitches);
+            if is_passing || plateau.frames.len() < self.min_frames {
                 continue;
             }
             match held.last_mut().filter(|last| (last.pitch - plateau.pitch).abs() < MIN_STEP_SEMITONES) {
@@ -149,5 +161,6 @@ fn is_glide(plateaus: &[Plateau], index: usize, pitches: &[f32]) -> bool {
     let direction = (late - early).signum();
     let arrives = index == 0 || (plateau.pitch - plateaus[index - 1].pitch) * direction > 0.0;
     let leaves = plateaus.get(index + 1).is_none_or(|next| (next.pitch - plateau.pitch) * direction > 0.0);
-    arrives && leaves && ((middle - early) * direction).min((late - middle) * direction) > GLIDE_SEMITONES
+    let keeps_moving = ((middle - early) * direction).min((late - middle) * direction) > STEADY_SEMITONES;
+    arrives && leaves && keeps_moving && (late - early).abs() > GLIDE_SEMITONES
 }

@@ -17,7 +17,7 @@ pub struct NoteSettings {
 
 impl Default for NoteSettings {
     fn default() -> Self {
-        Self { min_note_ms: 60.0, min_rest_ms: 25.0, tuning_cents: None }
+        Self { min_note_ms: 80.0, min_rest_ms: 25.0, tuning_cents: None }
     }
 }
 
