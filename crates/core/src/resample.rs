@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use rubato::audioadapter_buffers::direct::InterleavedSlice;
+use rubato::audioadapter_buffers::direct::SequentialSlice;
 use rubato::{Fft, FixedSync, Resampler as _, WindowFunction};
 
 use crate::{Error, Result};
@@ -11,8 +11,8 @@ use crate::{Error, Result};
 pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
 
 /// The filter is one block long. This many samples at the lower rate keep it flat to 0.9 of that rate's Nyquist
-/// frequency, and a longer one only takes more time to design.
-const MIN_BLOCK: usize = 256;
+/// frequency. Half as many would too, but give 44.1 kHz an FFT size that RustFFT does not fully vectorise.
+const MIN_BLOCK: usize = 512;
 
 /// A streaming sample-rate converter with no delay: output sample `i` lies at exactly `i / to_hz` seconds.
 ///
@@ -94,8 +94,8 @@ impl BlockFilter {
         let (block_in, block_out, start) = (self.fft.fft_size_in(), self.fft.fft_size_out(), output.len());
         self.pending.resize(block_in, 0.0);
         output.resize(start + block_out, 0.0);
-        let from = InterleavedSlice::new(&self.pending, 1, block_in).expect("one block of input");
-        let mut to = InterleavedSlice::new_mut(&mut output[start..], 1, block_out).expect("one block of output");
+        let from = SequentialSlice::new(&self.pending, 1, block_in).expect("one block of input");
+        let mut to = SequentialSlice::new_mut(&mut output[start..], 1, block_out).expect("one block of output");
         self.fft.process_into_buffer(&from, &mut to, None).expect("the buffers have rubato's own sizes");
         self.pending.clear();
         if !std::mem::replace(&mut self.started, true) {
