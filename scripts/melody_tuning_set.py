@@ -17,7 +17,7 @@ from pathlib import Path
 import mido
 import numpy as np
 import soundfile
-from scipy.signal import fftconvolve, resample_poly
+from scipy.signal import butter, fftconvolve, resample_poly, sosfiltfilt
 
 RATE = 16_000
 LABEL_HOP = 0.01
@@ -115,7 +115,9 @@ def midi_hz(pitch: float) -> float:
 
 def mix(lead: np.ndarray, backing: np.ndarray, lead_db: float) -> np.ndarray:
     backing = np.resize(backing, len(lead))
-    return lead / lead.std() * 10 ** (lead_db / 20) + backing / backing.std()
+    backing /= backing.std()
+    bass = sosfiltfilt(butter(2, 150, fs=RATE, output="sos"), backing)  # Records have more bass than sound fonts.
+    return lead / lead.std() * 10 ** (lead_db / 20) + backing + random.uniform(0, 2) * bass
 
 
 def reverberate(samples: np.ndarray) -> np.ndarray:
@@ -152,7 +154,7 @@ def plain_clips() -> Iterator[tuple[str, Clip]]:
             phase = 2 * np.pi * np.cumsum(hz) / RATE
             tone = np.sum([np.sin(k * phase) / k * (0 < hz) * (k * hz < RATE / 2) for k in range(1, partials + 1)], 0)
             yield "tones", (tone, note_labels(notes))
-    for slope in 0, 0.5, 1, 1.5:
+    for slope in 0, 0.5, 0.75, 1, 1.25, 1.5, 2:
         spectrum = np.fft.rfft(random.normal(size=len(seconds)))
         yield "nothing", (np.fft.irfft(spectrum / np.maximum(np.arange(len(spectrum)), 300) ** slope), note_labels([]))
 

@@ -1,2 +1,96 @@
-//! Bench.
-fn main() {}
+//! `descant-bench`: checks and times Descant on this machine.
+
+mod melody;
+mod report;
+mod timing;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, ValueEnum};
+use descant::gpu::{Context, ContextOptions};
+use descant_shaders::Kernel;
+
+use crate::report::Report;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+#[command(version, about)]
+enum Command {
+    /// Time the workloads
+    Run(Run),
+    /// Write a sample of the kernels as complete WGSL files
+    Kernels {
+        /// The folder to write to
+        folder: PathBuf,
+    },
+}
+
+#[derive(Args)]
+struct Run {
+    /// A glob on whole workload names, such as 'melody/*'; may be repeated
+    #[arg(long, value_name = "GLOB", default_value = "*")]
+    only: Vec<glob::Pattern>,
+    /// Where to run; gpu accepts a software adapter, and labels it
+    #[arg(long, value_enum, default_value_t = Device::Cpu)]
+    device: Device,
+    /// CPU threads [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Write the results here, updated after every row
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Device {
+    Cpu,
+    Gpu,
+}
+
+impl Device {
+    fn open(self, default_limits: bool) -> Result<Option<Context>> {
+        Ok(match self {
+            Self::Cpu => None,
+            Self::Gpu => {
+                Some(pollster::block_on(Context::new(ContextOptions { allow_software: true, default_limits }))?)
+            }
+        })
+    }
+}
+
+fn run(run: &Run) -> Result<bool> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(run.threads.map_or(0, usize::from))
+        .use_current_thread()
+        .build_global()?;
+    let wanted = |name: &str| run.only.iter().any(|pattern| pattern.matches(name));
+    let melodies: Vec<_> = melody::WORKLOADS.iter().filter(|workload| wanted(workload.name)).collect();
+    if melodies.is_empty() {
+        return Err("--only matches no workload; it takes a glob such as 'melody/*'".into());
+    }
+    let gpu = run.device.open(false)?;
+    let mut report = Report::new(gpu.as_ref(), run.json.clone());
+    for workload in melodies {
+        report.add(workload, workload.name, workload.measure(gpu.as_ref()).map(|row| vec![row]))?;
+    }
+    Ok(report.is_clean())
+}
+
+fn write_kernels(folder: &std::path::Path) -> Result<bool> {
+    std::fs::create_dir_all(folder)?;
+    for (number, kernel) in Kernel::samples().iter().enumerate() {
+        std::fs::write(folder.join(format!("{number:02}_{}.wgsl", kernel.name().replace('/', "_"))), kernel.source())?;
+    }
+    Ok(true)
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(arguments) => run(&arguments),
+        Command::Kernels { folder } => write_kernels(&folder),
+    };
+    let passed = outcome.inspect_err(|error| eprintln!("descant-bench: {error}")).unwrap_or(false);
+    ExitCode::from(u8::from(!passed))
+}

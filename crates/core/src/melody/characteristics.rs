@@ -8,24 +8,18 @@ use crate::salience::{Candidate, Candidates, cents_from_hz};
 // The sizes at which the unbounded characteristics reach one half.
 const DEVIATION_CENTS: f32 = 25.0;
 const VIBRATO_CENTS: f32 = 5.0;
-const JITTER_CENTS: f32 = 8.0;
 const LENGTH_MS: f32 = 250.0;
 
 const BASS_HZ: f32 = 165.0;
 /// A mean over about 30 ms less one over about 170 ms passes 5 to 8 Hz.
 const VIBRATO_RADII_MS: [f32; 2] = [10.0, 80.0];
 const LOCAL_RADIUS_MS: f32 = 100.0;
-/// Jitter is the second difference at this spacing.
-const JITTER_MS: f32 = 10.0;
-/// What noisiness costs in clarity.
-const NOISE_WEIGHT: f32 = 6.0;
 
 pub(super) struct Describer<'a> {
     candidates: &'a Candidates,
     settings: &'a TrackingSettings,
     vibrato_radii: [usize; 2],
     local_radius: usize,
-    jitter_lag: usize,
     pitch: Totals,
     swing: Totals,
 }
@@ -37,7 +31,6 @@ impl<'a> Describer<'a> {
             settings,
             vibrato_radii: VIBRATO_RADII_MS.map(|ms| hops(candidates, ms)),
             local_radius: hops(candidates, LOCAL_RADIUS_MS),
-            jitter_lag: hops(candidates, JITTER_MS).max(1),
             pitch: Totals::default(),
             swing: Totals::default(),
         }
@@ -56,7 +49,9 @@ impl<'a> Describer<'a> {
             cents += candidate.cents - chain[0].cents;
         }
         let (harmonicity, noisiness) = (salience / total, noisiness / count);
-        if harmonicity.ln() - NOISE_WEIGHT * noisiness < self.settings.min_clarity {
+        let length_ms = count * hop_ms(self.candidates);
+        let doubt = self.settings.noise_cost * noisiness + self.settings.chance_cost * (100.0 / length_ms).sqrt();
+        if harmonicity.ln() - doubt < self.settings.min_clarity {
             return None;
         }
         let (mean_salience, mean_cents) = (salience / count, chain[0].cents + cents / count);
@@ -68,12 +63,10 @@ impl<'a> Describer<'a> {
         let prominence = mean_salience.ln()
             + weights.pitch_deviation * saturate(deviation(&|point| point.cents - mean_cents), DEVIATION_CENTS)
             + weights.vibrato * vibrato
-            + weights.jitter * saturate(self.jitter(chain), JITTER_CENTS)
-            + weights.length * saturate(count * hop_ms(self.candidates), LENGTH_MS)
+            + weights.length * saturate(length_ms, LENGTH_MS)
             + weights.salience_deviation * deviation(&|point| point.salience / mean_salience - 1.0).min(1.0)
             + weights.dominance * salience / largest
             + weights.harmonicity * harmonicity
-            + weights.noisiness * noisiness
             + weights.bass * (cents_from_hz(BASS_HZ) - mean_cents).max(0.0) / 1200.0
             + weights.height * mean_cents / 1200.0;
         let point = |(index, &Candidate { cents, salience }): (usize, &Candidate)| {
@@ -83,7 +76,8 @@ impl<'a> Describer<'a> {
             Point { cents, salience, prominence: prominence + local }
         };
         let points = chain.iter().enumerate().map(point).collect();
-        Some(Contour { start, points, mean_cents, harmonicity, prominence, margin: 0.0, dropped: false })
+        let alone = harmonicity >= self.settings.alone_share;
+        Some(Contour { start, points, mean_cents, harmonicity, alone, prominence, margin: 0.0, dropped: false })
     }
 
     fn measure_swing(&mut self, chain: &[Candidate]) {
@@ -91,14 +85,6 @@ impl<'a> Describer<'a> {
         pitch.refill(chain.iter().map(|point| point.cents - chain[0].cents));
         self.swing
             .refill((0..chain.len()).map(|at| (pitch.mean_around(at, narrow) - pitch.mean_around(at, wide)).abs()));
-    }
-
-    fn jitter(&self, chain: &[Candidate]) -> f32 {
-        let lag = self.jitter_lag;
-        let bends =
-            chain.windows(2 * lag + 1).map(|near| (near[0].cents + near[2 * lag].cents - 2.0 * near[lag].cents).abs());
-        let count = bends.len().max(1) as f32;
-        bends.sum::<f32>() / count * JITTER_MS / (lag as f32 * hop_ms(self.candidates))
     }
 }
 

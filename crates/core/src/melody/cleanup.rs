@@ -24,7 +24,7 @@ pub(super) fn drop_octaves_and_outliers(
     for _ in 0..settings.rounds {
         voiced.iter_mut().for_each(|contour| contour.dropped = false);
         let merit = |contour: &Contour| {
-            contour.prominence - distance_cost(contour.mean_cents - mean.mean_over(contour.frames()), settings)
+            contour.prominence - distance_cost(contour, contour.mean_cents - mean.mean_over(contour.frames()), settings)
         };
         for &(first, second, overlap) in &pairs {
             let worse = if merit(voiced[first]) < merit(voiced[second]) { first } else { second };
@@ -33,7 +33,8 @@ pub(super) fn drop_octaves_and_outliers(
         mean = pitch_mean(candidates, &voiced, settings);
         for contour in &mut voiced {
             let distance = (contour.mean_cents - mean.mean_over(contour.frames())).abs();
-            contour.dropped |= distance > settings.outlier_cents && contour.margin < settings.leap_margin;
+            let leap = contour.margin >= settings.leap_margin || contour.alone;
+            contour.dropped |= distance > settings.outlier_cents && !leap;
         }
         mean = pitch_mean(candidates, &voiced, settings);
     }
@@ -41,8 +42,8 @@ pub(super) fn drop_octaves_and_outliers(
 }
 
 /// The cost of lying `cents` from the pitch mean. It stops growing at an octave, so that a clear leap can pay it.
-pub(super) fn distance_cost(cents: f32, settings: &TrackingSettings) -> f32 {
-    settings.distance_cost * (cents / 1200.0).powi(2).min(1.0)
+pub(super) fn distance_cost(contour: &Contour, cents: f32, settings: &TrackingSettings) -> f32 {
+    if contour.alone { 0.0 } else { settings.distance_cost * (cents / 1200.0).powi(2).min(1.0) }
 }
 
 fn pitch_mean(candidates: &Candidates, voiced: &[&mut Contour], settings: &TrackingSettings) -> Slow {

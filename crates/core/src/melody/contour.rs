@@ -15,6 +15,8 @@ pub(super) struct Contour {
     pub(super) mean_cents: f32,
     /// Its salience as a share of the spectral peaks.
     pub(super) harmonicity: f32,
+    /// Whether little else sounds beside it.
+    pub(super) alone: bool,
     pub(super) prominence: f32,
     /// How far its prominence is above the voicing threshold.
     pub(super) margin: f32,

@@ -36,19 +36,19 @@ pub(super) fn select(
     settings: &TrackingSettings,
 ) -> Vec<Pitch> {
     let bar = |frame: usize| (thresholds.at(frame), pitch_mean.at(frame));
-    let margin = |point: &Point, (threshold, mean): (f32, f32)| {
-        point.prominence - threshold - distance_cost(point.cents - mean, settings)
+    let margin = |contour: &Contour, point: &Point, (threshold, mean): (f32, f32)| {
+        point.prominence - threshold - distance_cost(contour, point.cents - mean, settings)
     };
     let path = best_path(candidates, contours, settings, |frame| {
         let bar = bar(frame);
-        move |point: &Point| margin(point, bar)
+        move |contour: &Contour, point: &Point| margin(contour, point, bar)
     });
 
     let mut choices: Vec<Option<(&Point, f32)>> = vec![None; path.len()];
     for (contour, index) in contours.iter().zip(0..) {
         for (frame, point) in contour.frames().zip(&contour.points) {
             if path[frame] == index || path[frame] == SILENCE {
-                let margin = margin(point, bar(frame));
+                let margin = margin(contour, point, bar(frame));
                 if choices[frame].is_none_or(|(_, best)| margin > best) {
                     choices[frame] = Some((point, margin));
                 }
@@ -68,7 +68,7 @@ pub(super) fn select(
 }
 
 /// The contour of each frame, by the Viterbi algorithm. `margin_in(frame)` scores that frame's points.
-fn best_path<M: Fn(&Point) -> f32>(
+fn best_path<M: Fn(&Contour, &Point) -> f32>(
     candidates: &Candidates,
     contours: &[Contour],
     settings: &TrackingSettings,
@@ -98,7 +98,7 @@ fn best_path<M: Fn(&Point) -> f32>(
             });
             steps.push(Step { contour: index, previous });
             // Scores are kept relative to silence, so that they stay small however long the recording.
-            now.push(Path { contour: index, cents: point.cents, score: score - silent_score + margin(point) });
+            now.push(Path { contour: index, cents: point.cents, score: score - silent_score + margin(contour, point) });
         }
         std::mem::swap(&mut before, &mut now);
         now.clear();

@@ -38,8 +38,12 @@ pub struct TrackingSettings {
     /// The shortest contour.
     pub min_contour_ms: f32,
     /// The least clarity of a contour. It is absolute, so noise has no melody however long it lasts. Clarity is the
-    /// logarithm of the contour's share of the spectral peaks, less a term for the noisiness of its frames.
+    /// logarithm of the contour's share of the spectral peaks, less the two costs below.
     pub min_clarity: f32,
+    /// What the noisiness of its frames costs a contour in clarity.
+    pub noise_cost: f32,
+    /// What a length of 100 ms costs a contour in clarity. It falls with the root of the length, as chance does.
+    pub chance_cost: f32,
     /// What makes a contour prominent.
     pub weights: ProminenceWeights,
     /// The span over which the usual prominence of the melody is measured.
@@ -58,6 +62,8 @@ pub struct TrackingSettings {
     pub outlier_cents: f32,
     /// An outlier this far above the voicing threshold is a leap of the melody, and stays.
     pub leap_margin: f32,
+    /// A contour with this share of the spectral peaks sounds alone, and is never judged by the pitch mean.
+    pub alone_share: f32,
     /// The cost of lying an octave from the pitch mean. It grows with the square of the distance.
     pub distance_cost: f32,
     /// The cost of moving from one contour to another, in prominence times ms.
@@ -76,8 +82,6 @@ pub struct ProminenceWeights {
     pub pitch_deviation: f32,
     /// The depth of its pitch's swing at 5 to 8 Hz.
     pub vibrato: f32,
-    /// The roughness of its pitch from frame to frame.
-    pub jitter: f32,
     /// Its length.
     pub length: f32,
     /// The standard deviation of its salience, relative to the mean.
@@ -86,8 +90,6 @@ pub struct ProminenceWeights {
     pub dominance: f32,
     /// Its salience as a share of each frame's spectral peaks.
     pub harmonicity: f32,
-    /// The noisiness of its frames.
-    pub noisiness: f32,
     /// Each octave that it lies under 165 Hz, where bass lines are.
     pub bass: f32,
     /// Its height in octaves.
@@ -101,23 +103,26 @@ pub struct ProminenceWeights {
 impl Default for TrackingSettings {
     fn default() -> Self {
         Self {
-            strong_share: 0.7,
-            max_glide_cents_per_ms: 8.0,
+            strong_share: 0.4,
+            max_glide_cents_per_ms: 7.3,
             max_weak_ms: 100.0,
             min_contour_ms: 50.0,
-            min_clarity: -4.2,
+            min_clarity: -4.05,
+            noise_cost: 6.0,
+            chance_cost: 1.0,
             weights: ProminenceWeights::default(),
             voicing_window_ms: 16_000.0,
-            voicing_margin: 0.7,
-            solo_margin: 0.3,
-            contour_margin: 0.3,
+            voicing_margin: 0.98,
+            solo_margin: 1.2,
+            contour_margin: 0.87,
             rounds: 3,
-            pitch_mean_window_ms: 5000.0,
+            pitch_mean_window_ms: 5500.0,
             outlier_cents: 1200.0,
-            leap_margin: 0.5,
-            distance_cost: 0.3,
-            switch_cost: 5.0,
-            jump_cost: 10.0,
+            leap_margin: 1.1,
+            alone_share: 0.5,
+            distance_cost: 0.48,
+            switch_cost: 9.5,
+            jump_cost: 17.0,
             voicing_cost: 8.0,
         }
     }
@@ -126,18 +131,16 @@ impl Default for TrackingSettings {
 impl Default for ProminenceWeights {
     fn default() -> Self {
         Self {
-            pitch_deviation: 0.4,
-            vibrato: 0.4,
-            jitter: -0.3,
-            length: 0.3,
-            salience_deviation: 0.0,
-            dominance: 0.3,
-            harmonicity: 0.3,
-            noisiness: 0.0,
-            bass: -0.3,
-            height: 0.0,
-            local_salience: 0.8,
-            local_vibrato: 0.3,
+            pitch_deviation: 0.68,
+            vibrato: 0.93,
+            length: -0.55,
+            salience_deviation: 0.13,
+            dominance: 2.27,
+            harmonicity: -0.48,
+            bass: -0.12,
+            height: 0.16,
+            local_salience: 0.81,
+            local_vibrato: 1.08,
         }
     }
 }
@@ -152,6 +155,8 @@ impl TrackingSettings {
             ("max_weak_ms", self.max_weak_ms, 0.0..=10_000.0),
             ("min_contour_ms", self.min_contour_ms, 0.0..=10_000.0),
             ("min_clarity", self.min_clarity, -100.0..=0.0),
+            ("noise_cost", self.noise_cost, 0.0..=100.0),
+            ("chance_cost", self.chance_cost, 0.0..=100.0),
             ("voicing_window_ms", self.voicing_window_ms, 100.0..=3_600_000.0),
             ("voicing_margin", self.voicing_margin, -10.0..=10.0),
             ("solo_margin", self.solo_margin, 0.0..=10.0),
@@ -159,6 +164,7 @@ impl TrackingSettings {
             ("pitch_mean_window_ms", self.pitch_mean_window_ms, 100.0..=3_600_000.0),
             ("outlier_cents", self.outlier_cents, 100.0..=12_000.0),
             ("leap_margin", self.leap_margin, -10.0..=10.0),
+            ("alone_share", self.alone_share, 0.0..=10.0),
             ("distance_cost", self.distance_cost, 0.0..=10.0),
             ("switch_cost", self.switch_cost, 0.0..=1000.0),
             ("jump_cost", self.jump_cost, 0.0..=1000.0),
@@ -169,12 +175,10 @@ impl TrackingSettings {
         for (name, weight) in [
             ("weights.pitch_deviation", weights.pitch_deviation),
             ("weights.vibrato", weights.vibrato),
-            ("weights.jitter", weights.jitter),
             ("weights.length", weights.length),
             ("weights.salience_deviation", weights.salience_deviation),
             ("weights.dominance", weights.dominance),
             ("weights.harmonicity", weights.harmonicity),
-            ("weights.noisiness", weights.noisiness),
             ("weights.bass", weights.bass),
             ("weights.height", weights.height),
             ("weights.local_salience", weights.local_salience),

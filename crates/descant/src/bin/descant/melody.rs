@@ -78,12 +78,7 @@ impl Writer {
             Format::Notes => formats::write_notes(out, &notes()?),
             Format::Json => formats::write_json(out, melody, &notes()?, &self.settings),
             Format::Midi => formats::write_midi(out, melody, &notes()?, &self.settings.midi),
-            Format::Png => {
-                // The encoder hides the kind of a write error, and a closed pipe must be told from the others.
-                let mut picture = Vec::new();
-                formats::write_png(&mut picture, melody, salience.as_ref().expect("salience is kept for pictures"))?;
-                Ok(out.write_all(&picture)?)
-            }
+            Format::Png => formats::write_png(out, melody, salience.as_ref().expect("salience is kept for pictures")),
             Format::Wav => formats::write_wav(out, melody),
         }
     }

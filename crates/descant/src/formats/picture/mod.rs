@@ -6,7 +6,7 @@ mod font;
 mod palette;
 mod plot;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use crate::{DenseSalience, Melody, Result};
 use axes::Axes;
@@ -16,15 +16,17 @@ use canvas::Canvas;
 pub const PNG_COLUMNS: usize = 2 * axes::PLOT_WIDTH;
 
 /// Draws `salience` with the voiced frames of `melody` over it, on axes of seconds and note names.
-pub fn write_png(out: impl Write, melody: &Melody, salience: &DenseSalience) -> Result<()> {
+pub fn write_png(mut out: impl Write, melody: &Melody, salience: &DenseSalience) -> Result<()> {
     let axes = Axes::new(melody, salience);
     let mut canvas = Canvas::new(axes::WIDTH, axes::HEIGHT);
     plot::draw_salience(&mut canvas, &axes, salience);
     plot::draw_melody(&mut canvas, &axes, melody);
     axes.draw(&mut canvas);
 
-    let mut out = BufWriter::new(out);
-    encode(&mut out, &canvas).map_err(io::Error::from)?;
+    // The encoder hides the kind of a write error, and callers must be able to tell a closed pipe from the rest.
+    let mut bytes = Vec::new();
+    encode(&mut bytes, &canvas).map_err(io::Error::from)?;
+    out.write_all(&bytes)?;
     Ok(out.flush()?)
 }
 

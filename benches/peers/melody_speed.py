@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Time the whole `descant melody` command beside Essentia's Melodia, on one song saved as WAV in several ways.
+
+Needs: what melody_peers.py needs for `melodia-441`.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from melody_peers import run_peer
+from scipy.signal import resample_poly
+
+RUNS = 7
+
+
+def seconds_taken(command: list[str | Path]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, check=True)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("descant", type=Path, help="the command")
+    parser.add_argument("song", type=Path)
+    args = parser.parse_args()
+    song, song_rate = soundfile.read(args.song, always_2d=True)
+    print("input                     melodia-441  1 thread  ratio  2 threads  ratio   (times real time)")
+    for rate, channels in (16_000, 1), (44_100, 2):
+        samples = np.clip(resample_poly(song, rate, song_rate, axis=0)[:, [0, -1][:channels]], -1, 1)
+        with tempfile.TemporaryDirectory() as name:
+            one, long, short, out = (Path(name, part) for part in ("one", "long", "short", "out"))
+            for folder in one, long, short:
+                folder.mkdir()
+            soundfile.write(one / "song.wav", samples, rate)
+            repeated = np.resize(samples, (900 * rate, channels))
+            soundfile.write(long / "song.wav", repeated, rate)
+            for index, clip in enumerate(np.split(repeated, 100)):
+                soundfile.write(short / f"{index}.wav", clip, rate)
+            os.sync()
+            peer = run_peer("melodia-441", one, out)["times_real_time"]
+            for label, folder, length in ("song", one, len(samples) / rate), ("15 min", long, 900), ("100 x 9 s", short, 900):
+                command = [args.descant, "melody", "-q", "--device", "cpu", folder, "-o", out, "--threads"]
+                times = [[seconds_taken([*command, threads]) for threads in "12"] for _ in range(RUNS)]
+                single, double = (length / statistics.median(column) for column in zip(*times, strict=True))
+                label = f"{label}, {rate} Hz x {channels}"
+                print(f"{label:26}{peer:11.0f}{single:10.0f}{single / peer:7.1f}{double:11.0f}{double / single:7.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,183 @@
+//! Melody extraction through the library, on the CPU and on a GPU at default limits.
+
+use std::sync::Mutex;
+
+use descant::evaluate::{PitchTrack, score};
+use descant::{Device, Extractor, Melody, SalienceSettings, Samples, Settings, notes, synth};
+
+const RATE: u32 = 16_000;
+
+fn devices() -> Vec<Device> {
+    #[cfg(feature = "gpu")]
+    {
+        use descant::gpu::{Context, ContextOptions};
+        let context = Context::new(ContextOptions { allow_software: true, default_limits: true });
+        vec![Device::Cpu, Device::Shared(pollster::block_on(context).unwrap())]
+    }
+    #[cfg(not(feature = "gpu"))]
+    vec![Device::Cpu]
+}
+
+fn extract(settings: &Settings, device: &Device, samples: &[f32]) -> Melody {
+    Extractor::new(settings.clone(), device.clone()).unwrap().extract(samples, RATE).unwrap()
+}
+
+fn on_cpu(samples: &[f32]) -> Melody {
+    extract(&Settings::default(), &Device::Cpu, samples)
+}
+
+fn accuracy(reference: &Melody, estimate: &Melody) -> f64 {
+    score(&PitchTrack::from(reference), &PitchTrack::from(estimate)).overall_accuracy
+}
+
+fn keys(melody: &Melody) -> Vec<u8> {
+    notes::transcribe(melody, &Default::default()).unwrap().notes.iter().map(|note| note.pitch).collect()
+}
+
+fn play(keys: &[u8], seconds: f64) -> Vec<f32> {
+    keys.iter().flat_map(|&key| synth::tone(440.0 * ((f64::from(key) - 69.0) / 12.0).exp2(), seconds, RATE)).collect()
+}
+
+#[test]
+fn a_song_is_followed_alike_on_every_device() {
+    let song = synth::song(7, 20.0, RATE);
+    for settings in [Settings::default(), Settings::paper()] {
+        let melodies: Vec<Melody> = devices().iter().map(|device| extract(&settings, device, &song.samples)).collect();
+        for melody in &melodies {
+            assert!(accuracy(&song.melody, melody) > 0.9, "{}", accuracy(&song.melody, melody));
+            assert!(accuracy(&melodies[0], melody) >= 0.998);
+        }
+    }
+}
+
+#[test]
+fn every_key_of_the_range_is_found_within_five_cents() {
+    for key in 33..=93 {
+        let hz = 440.0 * ((f32::from(key) - 69.0) / 12.0).exp2();
+        let found = on_cpu(&play(&[key], 0.5)).frames[25].voiced_hz();
+        assert!((1200.0 * (found / hz).log2()).abs() < 5.0, "{hz} Hz gave {found}");
+    }
+}
+
+#[test]
+fn a_solo_keeps_its_leaps() {
+    let tune = [60, 62, 60, 84, 60, 48, 60, 72, 62, 40, 64, 62];
+    assert_eq!(keys(&on_cpu(&play(&tune, 0.4))), tune);
+}
+
+#[test]
+fn level_and_offset_do_not_matter() {
+    let samples = synth::song(8, 10.0, RATE).samples;
+    for (gain, offset) in [(1e-3, 0.0), (32_768.0, 0.0), (0.1, 0.5)] {
+        let changed: Vec<f32> = samples.iter().map(|sample| sample * gain + offset).collect();
+        assert!(accuracy(&on_cpu(&samples), &on_cpu(&changed)) > 0.98, "gain {gain}, offset {offset}");
+    }
+}
+
+#[test]
+fn a_quiet_verse_survives_beside_a_loud_chorus() {
+    let mut song = synth::song(9, 120.0, RATE);
+    song.samples[..60 * RATE as usize].iter_mut().for_each(|sample| *sample *= 0.1);
+    let found = on_cpu(&song.samples);
+    assert!(accuracy(&song.melody, &found) > 0.9, "{}", accuracy(&song.melody, &found));
+}
+
+#[test]
+fn noise_and_constants_have_no_melody() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut sounds = vec![vec![0.3; 2 * RATE as usize], vec![0.0; 100], vec![0.5], Vec::new()];
+    // From white noise to a rumble.
+    for (memory, seconds) in [(0.0, 20), (0.8, 20), (0.99, 20)] {
+        let mut level = 0.0;
+        let next = |_| {
+            level = memory * level + (1.0 - memory) * (random.f32() - 0.5);
+            level
+        };
+        sounds.push((0..seconds * RATE).map(next).collect());
+    }
+    let cases =
+        devices().into_iter().map(|device| (Settings::default(), device)).chain([(Settings::paper(), Device::Cpu)]);
+    for (settings, device) in cases {
+        for (index, sound) in sounds.iter().enumerate() {
+            let melody = extract(&settings, &device, sound);
+            assert_eq!(melody.frames.len(), sound.len().div_ceil(160));
+            let voiced = melody.frames.iter().filter(|frame| frame.voiced || !frame.hz.is_finite()).count();
+            assert_eq!(voiced, 0, "sound {index} at {} Hz", settings.salience.sample_rate);
+        }
+    }
+}
+
+#[test]
+fn runs_repeat_with_any_number_of_threads() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let samples: Vec<f32> = (0..10_000).map(|_| random.f32() - 0.5).chain(synth::song(2, 8.0, RATE).samples).collect();
+    for device in devices() {
+        let run = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| extract(&Settings::default(), &device, &samples))
+        };
+        let first = run(1);
+        assert!(first.frames.iter().any(|frame| frame.voiced));
+        assert!([4, 1, 4, 4].into_iter().all(|threads| run(threads) == first));
+    }
+}
+
+#[test]
+fn clips_that_share_batches_get_their_own_results() {
+    let mut clips: Vec<Vec<f32>> = (0..24).map(|seed| synth::song(seed, 0.17 * seed as f64, RATE).samples).collect();
+    clips[11][20_000] = f32::NAN;
+    for device in devices() {
+        let extractor = Extractor::new(Settings::default(), device).unwrap().keep_salience(100);
+        let results = Mutex::new(Vec::new());
+        let keep = |index, result| results.lock().unwrap().push((index, result));
+        extractor.analyze_all(clips.len(), |index| Ok(Samples::new(&clips[index], RATE)), keep);
+        let mut results = results.into_inner().unwrap();
+        results.sort_by_key(|(index, _)| *index);
+        assert!(results.iter().map(|(index, _)| *index).eq(0..clips.len()));
+        for (index, result) in results {
+            if index == 11 {
+                assert!(result.unwrap_err().to_string().contains("1.2500 s"));
+            } else {
+                assert!(
+                    result.unwrap() == extractor.analyze(Samples::new(&clips[index], RATE)).unwrap(),
+                    "clip {index}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn half_an_hour_has_no_seams() {
+    let scale = [60, 62, 64, 65, 67, 69, 71, 72];
+    let once = play(&scale, 0.37);
+    // A software adapter is too slow for the whole, but three minutes already cross several of its batches.
+    for (device, repeats) in devices().iter().zip([609, 61]) {
+        assert!(keys(&extract(&Settings::default(), device, &once.repeat(repeats))) == scale.repeat(repeats));
+    }
+}
+
+#[test]
+fn more_frames_than_one_dispatch_holds_are_right_to_the_last() {
+    let settings =
+        Settings { salience: SalienceSettings { hop_ms: 128.0 / 44.1, ..Default::default() }, ..Default::default() };
+    let samples = play(&[57], 200.0);
+    for device in devices() {
+        let frames = extract(&settings, &device, &samples).frames;
+        assert_eq!(frames.len(), 68_907);
+        assert!(frames[10..68_897].iter().all(|frame| (frame.voiced_hz() - 220.0).abs() < 0.5));
+    }
+}
+
+#[test]
+fn kept_candidates_can_be_tracked_again() {
+    let extractor = Extractor::new(Settings::default(), Device::Cpu).unwrap();
+    let analysis = extractor.analyze(Samples::new(&synth::song(4, 10.0, RATE).samples, RATE)).unwrap();
+    let mut tracking = Settings::default().tracking;
+    assert_eq!(descant::track(&analysis.candidates, &tracking).unwrap(), analysis.melody);
+    tracking.voicing_margin = 5.0;
+    let voiced = |melody: &Melody| melody.frames.iter().filter(|frame| frame.voiced).count();
+    assert!(voiced(&descant::track(&analysis.candidates, &tracking).unwrap()) > voiced(&analysis.melody));
+    tracking.weights.vibrato = f32::NAN;
+    assert!(descant::track(&analysis.candidates, &tracking).unwrap_err().to_string().contains("weights.vibrato"));
+}
