@@ -46,7 +46,11 @@ def main() -> None:
                 soundfile.write(short / f"{index}.wav", clip, rate)
             os.sync()
             peer = run_peer("melodia-441", one, out)["times_real_time"]
-            for label, folder, length in ("song", one, len(samples) / rate), ("15 min", long, 900), ("100 x 9 s", short, 900):
+            for label, folder, length in (
+                ("song", one, len(samples) / rate),
+                ("15 min", long, 900),
+                ("100 x 9 s", short, 900),
+            ):
                 command = [args.descant, "melody", "-q", "--device", "cpu", folder, "-o", out, "--threads"]
                 times = [[seconds_taken([*command, threads]) for threads in "12"] for _ in range(RUNS)]
                 single, double = (length / statistics.median(column) for column in zip(*times, strict=True))

@@ -1,4 +1,11 @@
-//! Descant.
+//! Melody extraction from polyphonic music, on any WebGPU device or a tuned CPU path. Start at [`Extractor`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `gpu` (default) | Running on a GPU |
+//! | `audio` | Decoding audio files |
+//! | `formats` | Writing CSV, JSON, MIDI, PNG and WAV, and reading labels |
+//! | `cli` (default) | The `descant` command, with `audio` and `formats` |
 
 #[cfg(feature = "audio")]
 pub mod audio;
@@ -20,3 +27,7 @@ pub use device::devices;
 pub use error::{Error, Result};
 pub use extractor::{Analysis, Extractor};
 pub use source::{Samples, Source};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

@@ -211,7 +211,7 @@ mod tests {
     use super::*;
     use crate::ContextOptions;
 
-    /// The whole pipeline is compared in `tests/salience.rs`; this narrows a fault to the first kernel.
+    /// The whole pipeline is compared in `tests/gpu_salience.rs`; this narrows a fault to the first kernel.
     #[test]
     fn spectral_peaks_match_the_reference() {
         let context = block_on(Context::new(ContextOptions { allow_software: true, default_limits: true })).unwrap();

@@ -1,5 +1,7 @@
 //! Drops octave errors and outliers, judged against the melody's pitch mean.
 
+use rayon::prelude::*;
+
 use super::contour::Contour;
 use super::sliding::{SlidingMean, Slow};
 use super::{TrackingSettings, hops};
@@ -56,18 +58,16 @@ fn pitch_mean(candidates: &Candidates, voiced: &[&mut Contour], settings: &Track
 
 /// The contours that run an octave apart, with the number of frames in which they do.
 fn octave_pairs(contours: &[&mut Contour]) -> Vec<(usize, usize, usize)> {
-    let mut pairs = Vec::new();
-    for (first, early) in contours.iter().enumerate() {
+    let pairs_from = |(first, early): (usize, &&mut Contour)| {
+        let (frames, points) = (early.frames(), &contours[first].points);
         let overlapping =
-            contours.iter().enumerate().skip(first + 1).take_while(|(_, late)| late.start < early.frames().end);
-        for (second, late) in overlapping {
-            let together = early.points[late.start - early.start..].iter().zip(&late.points);
+            contours.iter().enumerate().skip(first + 1).take_while(move |(_, late)| late.start < frames.end);
+        overlapping.filter_map(move |(second, late)| {
+            let together = points[late.start - frames.start..].iter().zip(&late.points);
             let overlap =
                 together.filter(|(a, b)| ((a.cents - b.cents).abs() - 1200.0).abs() <= OCTAVE_TOLERANCE_CENTS).count();
-            if overlap > 0 {
-                pairs.push((first, second, overlap));
-            }
-        }
-    }
-    pairs
+            (overlap > 0).then_some((first, second, overlap))
+        })
+    };
+    contours.par_iter().enumerate().with_min_len(256).flat_map_iter(pairs_from).collect()
 }

@@ -81,7 +81,7 @@ pub(super) fn find(candidates: &Candidates, settings: &TrackingSettings) -> Vec<
             walker.contours
         })
         .collect();
-    contours.sort_by_key(|contour| contour.start);
+    contours.par_sort_by_key(|contour| contour.start);
     contours
 }
 

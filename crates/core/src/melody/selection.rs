@@ -1,11 +1,12 @@
 //! Picks one contour, or none, in each frame: the path of greatest prominence, less the costs of switching.
 
+use rayon::prelude::*;
+
 use super::cleanup::distance_cost;
 use super::contour::{Contour, Point};
 use super::sliding::Slow;
 use super::{Pitch, TrackingSettings, hop_ms};
 use crate::salience::{Candidates, hz_from_cents};
-use rayon::prelude::*;
 
 /// The margin over the voicing threshold at which confidence reaches three quarters.
 const CONFIDENT_MARGIN: f32 = 0.5;
@@ -39,32 +40,39 @@ pub(super) fn select(
     let margin = |contour: &Contour, point: &Point, (threshold, mean): (f32, f32)| {
         point.prominence - threshold - distance_cost(contour, point.cents - mean, settings)
     };
-    let path = best_path(candidates, contours, settings, |frame| {
+    let margin_in = |frame: usize| {
         let bar = bar(frame);
         move |contour: &Contour, point: &Point| margin(contour, point, bar)
-    });
-
-    let mut choices: Vec<Option<(&Point, f32)>> = vec![None; path.len()];
-    for (contour, index) in contours.iter().zip(0..) {
-        for (frame, point) in contour.frames().zip(&contour.points) {
-            if path[frame] == index || path[frame] == SILENCE {
+    };
+    let guess = || {
+        let mut guesses = vec![(SILENCE, f32::MIN); candidates.frames()];
+        for (contour, index) in contours.iter().zip(0..) {
+            for (frame, point) in contour.frames().zip(&contour.points) {
                 let margin = margin(contour, point, bar(frame));
-                if choices[frame].is_none_or(|(_, best)| margin > best) {
-                    choices[frame] = Some((point, margin));
+                if margin > guesses[frame].1 {
+                    guesses[frame] = (index, margin);
                 }
             }
         }
-    }
-    let pitch = |(choice, contour): (Option<(&Point, f32)>, u32)| {
-        let Some((point, margin)) = choice else { return Pitch::default() };
+        guesses
+    };
+    let (path, guesses) = rayon::join(|| best_path(candidates, contours, settings, margin_in), guess);
+
+    let pitch = |frame: usize| {
+        let voiced = path[frame] != SILENCE;
+        let Some(contour) = contours.get(if voiced { path[frame] } else { guesses[frame].0 } as usize) else {
+            return Pitch::default();
+        };
+        let point = &contour.points[frame - contour.start];
+        let margin = margin(contour, point, bar(frame));
         Pitch {
             hz: hz_from_cents(point.cents).clamp(candidates.hz_range.0, candidates.hz_range.1),
-            voiced: contour != SILENCE,
+            voiced,
             confidence: 0.5 + 0.5 * margin / (margin.abs() + CONFIDENT_MARGIN),
             level: point.salience.powf(1.0 / candidates.compression),
         }
     };
-    choices.into_par_iter().zip(path).with_min_len(1024).map(pitch).collect()
+    (0..path.len()).into_par_iter().with_min_len(1024).map(pitch).collect()
 }
 
 /// The contour of each frame, by the Viterbi algorithm. `margin_in(frame)` scores that frame's points.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 /// Running totals, from which the sum of any range is one subtraction.
 #[derive(Default)]
 pub(super) struct Totals(Vec<f64>);
@@ -76,7 +78,7 @@ impl SlidingMean {
     }
 
     /// `finish` of the mean, and 0 where the window holds no weight.
-    pub(super) fn means(&self, finish: impl Fn(f64) -> f64) -> Slow {
+    pub(super) fn means(&self, finish: impl Fn(f64) -> f64 + Sync) -> Slow {
         let mean = |centre: usize| {
             let (mut sum, mut weight) = (0.0, 0.0);
             for cell in centre.saturating_sub(Self::RADIUS)..self.cells.len().min(centre + Self::RADIUS + 1) {
@@ -86,6 +88,9 @@ impl SlidingMean {
             }
             if weight > 0.0 { finish(sum / weight) as f32 } else { 0.0 }
         };
-        Slow { cell_frames: self.cell_frames, cells: (0..self.cells.len()).map(mean).collect() }
+        Slow {
+            cell_frames: self.cell_frames,
+            cells: (0..self.cells.len()).into_par_iter().with_min_len(512).map(mean).collect(),
+        }
     }
 }

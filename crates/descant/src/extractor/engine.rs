@@ -113,7 +113,7 @@ impl<'a> Engine<'a> {
     /// The CPU's batches stay in cache, and the GPU's fill the device.
     pub(super) fn batch_frames(self) -> usize {
         match self {
-            Self::Cpu(_) => 2048,
+            Self::Cpu(_) => 4096,
             #[cfg(feature = "gpu")]
             Self::Gpu(_) => 8192,
         }

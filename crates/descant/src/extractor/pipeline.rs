@@ -59,7 +59,7 @@ impl<S: Source> Pipeline<'_, S> {
         let (mut load, mut next_load) = (Load::default(), Load::default());
         let (mut output, mut collected) = (BatchOutput::default(), self.nothing_collected());
         // Nothing overlaps the reading of the first batch, so batches start small.
-        let mut frames = engine.batch_frames() / 8;
+        let mut frames = engine.batch_frames() / 16;
         self.fill(&mut reader, &mut load, frames);
         while !load.spans.is_empty() {
             frames = engine.batch_frames().min(2 * frames);

@@ -2,34 +2,30 @@
 
 use std::io::Write;
 
-use super::table::Table;
+use super::table::write_rows;
 use crate::{Melody, Pitch, Result};
 
 /// Writes `time,frequency,confidence` rows under that header.
 ///
 /// An unvoiced frame has a frequency of 0 or, with `guess_unvoiced`, its best guess negated.
 pub fn write_csv(out: impl Write, melody: &Melody, guess_unvoiced: bool) -> Result<()> {
-    let mut table = Table::new(out, "time,frequency,confidence\n");
     let decimals = time_decimals(melody.hop_seconds);
-    for (frame, pitch) in melody.frames.iter().enumerate() {
+    Ok(write_rows(out, "time,frequency,confidence\n", &melody.frames, |table, frame, pitch| {
         table.field(melody.seconds(frame), decimals, b',');
         table.field(frequency(pitch, guess_unvoiced), 3, b',');
-        table.end_row(pitch.confidence.into(), 3)?;
-    }
-    Ok(table.finish()?)
+        table.field(pitch.confidence.into(), 3, b'\n');
+    })?)
 }
 
 /// Writes time and frequency with a tab between them and no header, as MIREX and `mir_eval` expect.
 ///
 /// Unvoiced frames are as in [`write_csv`].
 pub fn write_mirex(out: impl Write, melody: &Melody, guess_unvoiced: bool) -> Result<()> {
-    let mut table = Table::new(out, "");
     let decimals = time_decimals(melody.hop_seconds);
-    for (frame, pitch) in melody.frames.iter().enumerate() {
+    Ok(write_rows(out, "", &melody.frames, |table, frame, pitch| {
         table.field(melody.seconds(frame), decimals, b'\t');
-        table.end_row(frequency(pitch, guess_unvoiced), 3)?;
-    }
-    Ok(table.finish()?)
+        table.field(frequency(pitch, guess_unvoiced), 3, b'\n');
+    })?)
 }
 
 fn frequency(pitch: &Pitch, guess_unvoiced: bool) -> f64 {

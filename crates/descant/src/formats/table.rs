@@ -2,22 +2,39 @@
 
 use std::io::{self, Write};
 
-const FLUSH_BYTES: usize = 1 << 15;
+use rayon::prelude::*;
+
+const TASK_ROWS: usize = 1024;
+/// Rows that are held as text at once.
+const BLOCK_ROWS: usize = 32 * TASK_ROWS;
 /// Room for a sign, the 20 digits of a `u64`, a point and the separator.
 const FIELD_BYTES: usize = 24;
 
-pub(super) struct Table<W> {
-    out: W,
+/// Writes `header`, then a row for each item. `row` is given the item's index, and runs on all threads.
+pub(super) fn write_rows<T: Sync>(
+    mut out: impl Write,
+    header: &str,
+    items: &[T],
+    row: impl Fn(&mut Table, usize, &T) + Sync,
+) -> io::Result<()> {
+    out.write_all(header.as_bytes())?;
+    for (block, items) in items.chunks(BLOCK_ROWS).enumerate() {
+        let format = |(task, items): (usize, &[T])| {
+            let mut table = Table { text: Vec::with_capacity(items.len() * FIELD_BYTES) };
+            (block * BLOCK_ROWS + task * TASK_ROWS..).zip(items).for_each(|(index, item)| row(&mut table, index, item));
+            table.text
+        };
+        let texts: Vec<Vec<u8>> = items.par_chunks(TASK_ROWS).enumerate().map(format).collect();
+        texts.iter().try_for_each(|text| out.write_all(text))?;
+    }
+    out.flush()
+}
+
+pub(super) struct Table {
     text: Vec<u8>,
 }
 
-impl<W: Write> Table<W> {
-    pub(super) fn new(out: W, header: &str) -> Self {
-        let mut text = Vec::with_capacity(FLUSH_BYTES + 4 * FIELD_BYTES);
-        text.extend_from_slice(header.as_bytes());
-        Self { out, text }
-    }
-
+impl Table {
     /// Adds `value` with from 1 to 9 `decimals`, and the byte that follows it.
     #[inline]
     pub(super) fn field(&mut self, value: f64, decimals: usize, separator: u8) {
@@ -46,21 +63,5 @@ impl<W: Write> Table<W> {
             prepend(b'-');
         }
         self.text.extend_from_slice(&field[start..]);
-    }
-
-    /// Adds the last field of a row.
-    #[inline]
-    pub(super) fn end_row(&mut self, value: f64, decimals: usize) -> io::Result<()> {
-        self.field(value, decimals, b'\n');
-        if self.text.len() >= FLUSH_BYTES {
-            self.out.write_all(&self.text)?;
-            self.text.clear();
-        }
-        Ok(())
-    }
-
-    pub(super) fn finish(mut self) -> io::Result<()> {
-        self.out.write_all(&self.text)?;
-        self.out.flush()
     }
 }

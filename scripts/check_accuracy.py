@@ -1,0 +1,35 @@
+#!/usr/bin/env python3
+"""Score `descant melody` on labelled recordings, on the CPU and on a GPU adapter, and fail below the promised accuracy."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+LEAST_ACCURACY = {"mir1k/test": 75.0, "mirex05": 73.0}
+LARGEST_GAP = 0.2
+
+
+def accuracy(descant: Path, clips: Path, device: str) -> float:
+    with tempfile.TemporaryDirectory() as estimates:
+        subprocess.run([descant, "melody", "--quiet", "--device", device, clips, "-o", estimates], check=True)
+        scores = subprocess.run([descant, "eval", "--json", clips, estimates], check=True, stdout=subprocess.PIPE)
+    return 100 * float(json.loads(scores.stdout)["mean"]["overall_accuracy"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("descant", type=Path, help="the command")
+    parser.add_argument("recordings", type=Path, help=f"a folder that holds {' and '.join(LEAST_ACCURACY)}")
+    args = parser.parse_args()
+    for name, least in LEAST_ACCURACY.items():
+        cpu, gpu = (accuracy(args.descant, args.recordings / name, device) for device in ("cpu", "gpu"))
+        print(f"{name}: overall accuracy {cpu:.2f} % on the CPU, {gpu:.2f} % on the adapter")
+        if min(cpu, gpu) < least or abs(cpu - gpu) > LARGEST_GAP:
+            sys.exit(f"{name} must reach {least} % on both, within {LARGEST_GAP} of each other")
+
+
+if __name__ == "__main__":
+    main()
