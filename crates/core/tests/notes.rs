@@ -81,6 +81,14 @@ fn scoops_glides_and_falls_make_no_notes() {
 }
 
 #[test]
+fn a_slide_that_is_played_apart_keeps_its_own_key() {
+    assert_keys(&[64, 60], 0.8, "a sinking note before a dip", |time| {
+        let pitch = if time < 0.14 { 64.4 - 0.8 * time / 0.14 } else { 60.0 };
+        (pitch, ((time - 0.12).abs() / 0.03).clamp(0.1, 1.0))
+    });
+}
+
+#[test]
 fn a_drift_across_the_border_of_two_keys_is_one_note() {
     let melody = curve(2.0, 0.01, |time| (60.1 + 0.3 * time, 1.0));
     let settings = NoteSettings { tuning_cents: Some(0.0), ..NoteSettings::default() };

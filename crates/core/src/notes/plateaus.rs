@@ -141,6 +141,15 @@ impl Plateau {
         Self { frames, pitch: rough_pitch + moment / total, support: total }
     }
 
+    /// The pitch of a part that is played as a note of its own: the plateau's, or else the part's median if it lies
+    /// wholly in what was taken for a glide.
+    pub(super) fn pitch_of_part(&self, pitches: &[f32]) -> f32 {
+        if pitches.iter().any(|pitch| support(pitch - self.pitch) > 0.0) {
+            return self.pitch;
+        }
+        *pitches.to_vec().select_nth_unstable_by(pitches.len() / 2, f32::total_cmp).1
+    }
+
     /// Grows to the end of a `later` plateau of the same note.
     pub(super) fn absorb(&mut self, later: &Self) {
         self.support += later.support;

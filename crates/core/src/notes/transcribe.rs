@@ -46,16 +46,19 @@ pub fn transcribe(melody: &Melody, settings: &NoteSettings) -> Result<Transcript
         .collect();
     let all_plateaus = phrases.iter().flat_map(|(_, plateaus)| plateaus);
     let tuning_cents = settings.tuning_cents.unwrap_or_else(|| estimate_tuning(all_plateaus, hop_seconds));
-    let key = |plateau: &Plateau| (plateau.pitch - tuning_cents / 100.0).round().clamp(0.0, 127.0) as u8;
+    let key = |pitch: f32| (pitch - tuning_cents / 100.0).round().clamp(0.0, 127.0) as u8;
 
     let margin = frames_in(ATTACK_MARGIN_SECONDS).max(min_frames);
     let mut notes = Vec::new();
     for (phrase, plateaus) in &phrases {
         let mut attacks = articulation::attacks(&phrase.levels, hop_seconds).into_iter().peekable();
-        for same_key in plateaus.chunk_by(|a, b| key(a) == key(b)) {
+        for same_key in plateaus.chunk_by(|a, b| key(a.pitch) == key(b.pitch)) {
             let mut held = same_key[0].clone();
             same_key[1..].iter().for_each(|later| held.absorb(later));
-            let mut add = |frames| notes.push(note(melody, phrase, frames, key(&held), held.pitch));
+            let mut add = |frames: Range<usize>| {
+                let pitch = held.pitch_of_part(&phrase.pitches[frames.clone()]);
+                notes.push(note(melody, phrase, frames, key(pitch), pitch));
+            };
             let mut start = held.frames.start;
             while let Some(attack) = attacks.next_if(|attack| attack + margin <= held.frames.end) {
                 if attack >= start + margin {
