@@ -306,6 +306,9 @@ fn unsupported_codecs_are_named() {
         ("-c:a libopus -f ogg", "Opus"),
         ("-c:a libopus -f webm", "Opus"),
         ("-c:a ac3 -f matroska", "AC-3"),
+        ("-f ac3", "AC-3"),
+        ("-f eac3", "AC-3"),
+        ("-f mp2", "MP2"),
         ("-ac 6 -f adts", "AAC"),
         ("-f asf", "Windows Media"),
     ] {

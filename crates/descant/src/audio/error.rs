@@ -17,7 +17,7 @@ pub enum AudioError {
     #[error("no audio found (WAV, AIFF, FLAC, MP3, Ogg Vorbis and M4A are recognised)")]
     NotAudio,
     /// The file is audio in the named codec or variant, for which there is no decoder.
-    #[error("{0} is not supported; convert the file to WAV or FLAC")]
+    #[error("{0} is not supported; convert the file to mono or stereo FLAC")]
     Unsupported(String),
     /// The file starts as a known format, but breaks its rules in the way described.
     #[error("the file is damaged: {0}")]

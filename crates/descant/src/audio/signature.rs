@@ -44,6 +44,9 @@ pub(super) fn recognise(head: &[u8]) -> Result<Format, AudioError> {
         (b"RIFF" | b"PK\x03\x04", ..) => Err(AudioError::NotAudio),
         _ if adts_frame_bytes(head).is_some_and(|first| is_adts_or_end(head, first)) => Ok(Format::Adts),
         _ if mp3::first_frame(head).is_some() => Ok(Format::Mp3),
+        // These marks are short, so they come after MP3, which may start in mid-frame with any bytes.
+        ([0x0b, 0x77, ..], [_, 0x20..=0x87, ..], _) => unsupported("AC-3"),
+        ([0xff, 0xf4 | 0xf5 | 0xfc | 0xfd, 0x10..=0xef, _], ..) => unsupported("MP2"),
         _ => Err(AudioError::NotAudio),
     }
 }
