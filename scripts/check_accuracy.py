@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Score `descant melody` on labelled recordings, on the CPU and on a GPU adapter, and fail below the promised accuracy."""
+"""Score `descant melody` on labelled recordings, on the CPU and on a GPU adapter, and fail if it falls short."""
 
 import argparse
 import json
@@ -16,7 +16,7 @@ def accuracy(descant: Path, clips: Path, device: str) -> float:
     with tempfile.TemporaryDirectory() as estimates:
         subprocess.run([descant, "melody", "--quiet", "--device", device, clips, "-o", estimates], check=True)
         scores = subprocess.run([descant, "eval", "--json", clips, estimates], check=True, stdout=subprocess.PIPE)
-    return 100 * float(json.loads(scores.stdout)["mean"]["overall_accuracy"])
+    return 100 * float(json.loads(scores.stdout)["overall_accuracy"])
 
 
 def main() -> None:

@@ -20,6 +20,12 @@ pub enum Error {
         /// What it was.
         given: String,
     },
+    /// An allocation failed.
+    #[error("{bytes} bytes of memory could not be allocated")]
+    OutOfMemory {
+        /// Its size.
+        bytes: u64,
+    },
     /// Audio holds NaN or infinity.
     #[error("the sample at {seconds:.4} s is not a finite number")]
     NonFiniteSample {

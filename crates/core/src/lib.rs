@@ -9,5 +9,6 @@ pub mod resample;
 pub mod salience;
 mod simd;
 pub mod synth;
+pub mod tensor;
 
 pub use error::{Error, Result};

@@ -181,3 +181,11 @@ fn kept_candidates_can_be_tracked_again() {
     tracking.weights.vibrato = f32::NAN;
     assert!(descant::track(&analysis.candidates, &tracking).unwrap_err().to_string().contains("weights.vibrato"));
 }
+
+#[test]
+fn a_last_note_is_not_lost_to_its_long_decay() {
+    let mut samples = play(&[72, 69, 67], 0.4);
+    let fading = |(index, sample): (usize, f32)| sample * (0.7 - index as f32 / 4000.0).exp().clamp(1e-3, 1.0);
+    samples.extend(play(&[65], 8.0).into_iter().enumerate().map(fading));
+    assert_eq!(keys(&on_cpu(&samples)), [72, 69, 67, 65]);
+}

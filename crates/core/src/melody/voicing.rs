@@ -31,10 +31,10 @@ pub(super) fn thresholds(candidates: &Candidates, contours: &[Contour], settings
     prominence.means(f64::ln).combine(&harmonicity.means(|mean| mean * mean), |usual, solo| usual - margin(solo))
 }
 
-/// Drops the contours that lie too far under the threshold.
+/// Drops the contours that lie too far under the threshold. A lone note stays, as its long decay may be what lowers it.
 pub(super) fn drop_weak(contours: &mut [Contour], thresholds: &Slow, settings: &TrackingSettings) {
     for contour in contours {
         contour.margin = contour.prominence - thresholds.mean_over(contour.frames());
-        contour.dropped = contour.margin < -settings.contour_margin;
+        contour.dropped = contour.margin < -settings.contour_margin && !contour.alone;
     }
 }
