@@ -1,13 +1,16 @@
 //! Descant without a GPU or files: checked settings, plans and tables, plain reference operations, the tuned CPU
 //! path, melody tracking and notes. Most programs depend on the `descant` crate instead.
 
+pub mod convolver;
 mod error;
 pub mod evaluate;
+pub mod fft;
 pub mod melody;
 pub mod notes;
 pub mod resample;
 pub mod salience;
 mod simd;
+pub mod stft;
 pub mod synth;
 pub mod tensor;
 

@@ -1,28 +1,26 @@
 //! A frame's magnitude spectrum. Real samples are transformed in pairs as complex numbers; separating the pairs again
 //! is fused with taking magnitudes, and stops at the last bin that can be a peak.
 
-use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use num_complex::Complex32;
-use rustfft::{Fft, FftPlanner};
+use rustfft::{Fft, FftDirection, FftPlanner};
 
+use crate::fft::untangle::Untangler;
 use crate::salience::SaliencePlan;
 use crate::simd::{MAX_LANES, load, splat, store};
 
 /// What all threads share.
 pub(super) struct Transform {
     fft: Arc<dyn Fft<f32>>,
-    cosines: Vec<f32>,
-    sines: Vec<f32>,
+    untangler: Untangler,
 }
 
 impl Transform {
     pub(super) fn new(fft_size: usize) -> Self {
-        let turn = |bin: usize| (TAU * bin as f64 / fft_size as f64).sin_cos();
-        let (sines, cosines) = (0..fft_size / 2).map(turn).map(|(sin, cos)| (sin as f32, cos as f32)).unzip();
-        Self { fft: FftPlanner::new().plan_fft_forward(fft_size / 2), cosines, sines }
+        let untangler = Untangler::new(fft_size, FftDirection::Forward);
+        Self { fft: FftPlanner::new().plan_fft_forward(fft_size / 2), untangler }
     }
 }
 
@@ -55,17 +53,9 @@ impl Spectrum {
         transform.fft.process_immutable_with_scratch(&self.padded, &mut self.paired[..half], &mut self.scratch);
         self.paired[half] = self.paired[0];
 
-        let paired: &[f32] = bytemuck::cast_slice(&self.paired);
         for bin in (0..=plan.peak_bins.end).step_by(lanes) {
-            let (re, im) = load(simd, paired, 2 * bin).deinterleave(load(simd, paired, 2 * bin + lanes));
-            let mirror = 2 * (half + 1 - bin - lanes);
-            let (mirror_re, mirror_im) = load(simd, paired, mirror).deinterleave(load(simd, paired, mirror + lanes));
-            let (mirror_re, mirror_im) = (mirror_re.reverse(), mirror_im.reverse());
-            let (odd_re, odd_im) = (im + mirror_im, mirror_re - re);
-            let (cos, sin) = (load(simd, &transform.cosines, bin), load(simd, &transform.sines, bin));
-            let whole_re = odd_re.mul_add(cos, odd_im.mul_add(sin, re + mirror_re));
-            let whole_im = odd_im.mul_add(cos, (-odd_re).mul_add(sin, im - mirror_im));
-            store::<S>(whole_re.mul_add(whole_re, whole_im * whole_im).sqrt() * 0.5, &mut self.magnitudes, bin);
+            let [(re, im), _] = transform.untangler.doubled_bins(simd, &self.paired, bin);
+            store::<S>(re.mul_add(re, im * im).sqrt() * 0.5, &mut self.magnitudes, bin);
         }
         &self.magnitudes
     }

@@ -1,0 +1,81 @@
+//! Overlap-add. Each task owns a stretch of the output and inverts every frame that reaches it, so no sum is shared.
+
+use fearless_simd::Level;
+use num_complex::Complex32;
+
+use crate::Result;
+use crate::fft::real::RealInverse;
+use crate::fft::transpose::{BLOCK, transpose};
+use crate::fft::workers::{Workers, lines_per_task};
+use crate::stft::IstftSpec;
+use crate::tensor::check_len;
+
+/// Runs an [`IstftSpec`] on the current rayon pool. The result does not depend on the number of threads.
+pub struct CpuIstft {
+    spec: IstftSpec,
+    fft: RealInverse,
+    workers: Workers,
+}
+
+impl CpuIstft {
+    /// Frame lengths in a task, at least. Frames across its ends are inverted twice, which adds one more.
+    const TASK_FRAME_LENGTHS: usize = 16;
+
+    /// Prepares the transform.
+    pub fn new(spec: IstftSpec) -> Result<Self> {
+        Ok(Self { fft: RealInverse::new(spec.options().n_fft, Level::new()), spec, workers: Workers::default() })
+    }
+
+    /// What it computes.
+    pub fn spec(&self) -> &IstftSpec {
+        &self.spec
+    }
+
+    /// Overwrites `output` with the signal whose spectrum is `input`.
+    pub fn run(&mut self, input: &[f32], output: &mut [f32]) -> Result<()> {
+        let Self { spec, fft, workers } = self;
+        check_len("input", input.len(), spec.input_shape())?;
+        check_len("output", output.len(), spec.output_shape())?;
+        let (n_fft, bins) = (spec.options().n_fft, spec.options().bins());
+        let stretch = n_fft * lines_per_task(n_fft).max(Self::TASK_FRAME_LENGTHS);
+        let spectra = bytemuck::cast_slice(input).chunks(bins * spec.frames());
+        let tasks = output.chunks_mut(spec.signal_len()).zip(spectra).flat_map(|(signal, spectrum)| {
+            signal.chunks_mut(stretch).enumerate().map(move |(index, samples)| (spectrum, index * stretch, samples))
+        });
+        let scratch_len = (BLOCK.min(spec.frames()) + 1) * bins + fft.scratch_len();
+        workers.run(input.len(), scratch_len, tasks, |(spectrum, start, samples), scratch| {
+            overlap_add(spec, fft, spectrum, start + spec.options().padding(), samples, scratch);
+            samples.iter_mut().zip(&spec.reciprocal_envelope()[start..]).for_each(|(sample, gain)| *sample *= gain);
+        })
+    }
+}
+
+/// Fills `sums`, which begins at `start` in the padded signal.
+fn overlap_add(
+    spec: &IstftSpec,
+    fft: &RealInverse,
+    spectrum: &[Complex32],
+    start: usize,
+    sums: &mut [f32],
+    scratch: &mut [Complex32],
+) {
+    let (options, bins) = (spec.options(), spec.options().bins());
+    let (scratch, rest) = scratch.split_at_mut(fft.scratch_len());
+    let (samples, block) = rest.split_at_mut(bins);
+    let samples = &mut bytemuck::cast_slice_mut(samples)[..options.n_fft];
+    let frames = spec.frames_over(start..start + sums.len());
+    sums.fill(0.0);
+    for first in frames.clone().step_by(BLOCK) {
+        let count = BLOCK.min(frames.end - first);
+        transpose((&spectrum[first..], spec.frames()), (block, bins), [bins, count]);
+        for (frame, column) in (first..first + count).zip(block.chunks(bins)) {
+            fft.run(column, 1.0 / options.n_fft as f32, samples, scratch);
+            let frame_start = frame * options.hop_length;
+            let skipped = start.saturating_sub(frame_start);
+            let terms = samples[skipped..].iter().zip(&spec.window()[skipped..]);
+            for (sum, (sample, weight)) in sums[frame_start.saturating_sub(start)..].iter_mut().zip(terms) {
+                *sum += sample * weight;
+            }
+        }
+    }
+}
