@@ -23,8 +23,8 @@ const MIN_BLOCKS: usize = 4;
 ///
 /// Products of spectra, the only work that grows with the filter, are spread evenly over time. Transforms are not: the
 /// call in which the longest partition ends adds, for each channel and each partition size, a real FFT of twice that
-/// size, its inverse and one product. For a filter of over 65,536 taps that is 43,000 points each way for each channel,
-/// once in 16,384 samples; for one of over 16,384 taps it is 9,400 points, once in 4,096 samples.
+/// size, its inverse and one product. For a filter of over 65,536 taps that is 42,112 points each way for each channel,
+/// once in 16,384 samples; for one of over 16,384 taps it is 9,344 points, once in 4,096 samples.
 pub struct CpuConvolver {
     spec: ConvolverSpec,
     level: Level,

@@ -120,7 +120,7 @@ impl FftSpec {
         if self.kind.is_inverse() { 1.0 / self.lengths.iter().product::<usize>() as f64 } else { 1.0 }
     }
 
-    /// Each transformed axis but the last, innermost first: its length, and its stride in the spectrum in complex values.
+    /// Each transformed axis but the last, innermost first: its length, and its stride in complex values.
     pub fn outer_axes(&self) -> impl Iterator<Item = (usize, usize)> {
         let outer = self.lengths.iter().rev().skip(1);
         outer.scan(self.bins(), |stride, &length| Some((length, std::mem::replace(stride, *stride * length))))

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 pub enum FrequencyAxis {
     /// The FFT's own bins, from 0 Hz.
     Linear,
-    /// Bin `k` is centred on `min_hz * 2^(k / bins_per_octave)`, and is a weighted mean under a triangle that reaches its
+    /// Bin `k` is centred on `min_hz * 2^(k / bins_per_octave)`, and is the mean under a triangle that reaches its
     /// neighbours' centres. Each side spans at least one FFT bin, so a narrow filter is linear interpolation.
     Log {
         /// The centre of bin 0: above zero.
