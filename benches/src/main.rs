@@ -1,6 +1,7 @@
 //! `descant-bench`: checks and times Descant on this machine.
 
 mod melody;
+mod operations;
 mod report;
 mod timing;
 
@@ -20,6 +21,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     /// Time the workloads
     Run(Run),
+    /// Time each algorithm on the CPU over a range of kernel sizes, beside the choice that Auto makes
+    Sweep,
     /// Write a sample of the kernels as complete WGSL files
     Kernels {
         /// The folder to write to
@@ -60,20 +63,29 @@ impl Device {
     }
 }
 
-fn run(run: &Run) -> Result<bool> {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(run.threads.map_or(0, usize::from))
+fn start_threads(threads: Option<u16>) -> Result<()> {
+    Ok(rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, usize::from))
         .use_current_thread()
-        .build_global()?;
+        .build_global()?)
+}
+
+fn run(run: &Run) -> Result<bool> {
+    start_threads(run.threads)?;
     let wanted = |name: &str| run.only.iter().any(|pattern| pattern.matches(name));
     let melodies: Vec<_> = melody::WORKLOADS.iter().filter(|workload| wanted(workload.name)).collect();
-    if melodies.is_empty() {
+    let operations: Vec<_> =
+        operations::Workload::all().into_iter().filter(|workload| wanted(&workload.name)).collect();
+    if melodies.is_empty() && operations.is_empty() {
         return Err("--only matches no workload; it takes a glob such as 'melody/*'".into());
     }
     let gpu = run.device.open(false)?;
     let mut report = Report::new(gpu.as_ref(), run.json.clone());
     for workload in melodies {
         report.add(workload, workload.name, workload.measure(gpu.as_ref()).map(|row| vec![row]))?;
+    }
+    for workload in operations {
+        report.add(&workload, &workload.name, workload.measure(gpu.as_ref()))?;
     }
     Ok(report.is_clean())
 }
@@ -89,6 +101,7 @@ fn write_kernels(folder: &std::path::Path) -> Result<bool> {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run(&arguments),
+        Command::Sweep => start_threads(None).and_then(|()| operations::sweep()).map(|()| true),
         Command::Kernels { folder } => write_kernels(&folder),
     };
     let passed = outcome.inspect_err(|error| eprintln!("descant-bench: {error}")).unwrap_or(false);

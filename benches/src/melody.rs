@@ -92,6 +92,6 @@ impl Workload {
             ("contours, voicing and selection", time(|| Ok(analyses.par_iter().try_for_each(track)?))?),
             ("notes (not in the total)", time(|| Ok(analyses.par_iter().try_for_each(transcribe)?))?),
         ];
-        Ok(Row { peer: "descant", forward, forward_backward: None, stages })
+        Ok(Row { stages, ..Row::new("descant", forward) })
     }
 }

@@ -16,9 +16,21 @@ pub struct Row {
     pub forward: Timing,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forward_backward: Option<Timing>,
+    /// The forward pass's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub algorithm: Option<String>,
+    /// The most working memory of any pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scratch_mib: Option<f64>,
     /// Parts of the work, each timed alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stages: Vec<(&'static str, Timing)>,
+}
+
+impl Row {
+    pub fn new(peer: &'static str, forward: Timing) -> Self {
+        Self { peer, forward, forward_backward: None, algorithm: None, scratch_mib: None, stages: Vec::new() }
+    }
 }
 
 #[derive(Serialize)]
@@ -82,6 +94,8 @@ impl Report {
 fn print(name: &str, row: &Row, busy: Option<bool>) {
     let both = row.forward_backward.map_or(String::new(), |timing| format!(" | {timing} with backward"));
     let warning = if busy == Some(true) { "  (the machine is busy)" } else { "" };
-    println!("{name:42} {:14} {}{both}{warning}", row.peer, row.forward);
+    let scratch = row.scratch_mib.map_or(String::new(), |mib| format!(", {mib:.1} MiB of scratch"));
+    let method = row.algorithm.as_ref().map_or(String::new(), |algorithm| format!("  {algorithm}{scratch}"));
+    println!("{name:42} {:14} {}{both}{method}{warning}", row.peer, row.forward);
     row.stages.iter().for_each(|(stage, timing)| println!("  {stage:55} {timing}"));
 }

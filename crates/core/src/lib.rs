@@ -1,10 +1,12 @@
 //! Descant without a GPU or files: checked settings, plans and tables, plain reference operations, the tuned CPU
 //! path, melody tracking and notes. Most programs depend on the `descant` crate instead.
 
+pub mod conv;
 pub mod convolver;
 mod error;
 pub mod evaluate;
 pub mod fft;
+pub mod harmonic;
 pub mod melody;
 pub mod notes;
 pub mod resample;
@@ -13,5 +15,7 @@ mod simd;
 pub mod stft;
 pub mod synth;
 pub mod tensor;
+mod transpose;
+mod workers;
 
 pub use error::{Error, Result};

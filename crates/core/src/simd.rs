@@ -26,6 +26,30 @@ pub(crate) fn lane_numbers<S: Simd>(simd: S) -> S::f32s {
     S::f32s::from_fn(simd, |lane| lane as f32)
 }
 
+#[inline(always)]
+pub(crate) fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
+    let pairs = values.chunks_exact(2 * S::f32s::LEN);
+    let rest: f32 = pairs.remainder().iter().sum();
+    let mut total = splat(simd, 0.0);
+    for pair in pairs {
+        total += load(simd, pair, 0) + load(simd, pair, S::f32s::LEN);
+    }
+    total.reduce_sum() + rest
+}
+
+/// The floats in a vector of an instruction set.
+pub(crate) fn lanes(level: fearless_simd::Level) -> usize {
+    fn of<S: Simd>(_: S) -> usize {
+        S::f32s::LEN
+    }
+    fearless_simd::dispatch!(level, simd => of(simd))
+}
+
+/// Whether an instruction set with vectors of `lanes` has 32 vector registers, and not 16.
+pub(crate) const fn has_many_registers(lanes: usize) -> bool {
+    lanes == 16 || cfg!(target_arch = "aarch64")
+}
+
 /// The base-2 logarithm of positive normal numbers, within 2e-6.
 #[inline(always)]
 pub(crate) fn log2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {

@@ -14,9 +14,7 @@ mod cpu;
 pub(crate) mod real;
 pub mod reference;
 mod spec;
-pub(crate) mod transpose;
 pub(crate) mod untangle;
-pub(crate) mod workers;
 
 pub use cpu::CpuFft;
 pub use spec::{FftKind, FftSpec, MAX_LENGTH};

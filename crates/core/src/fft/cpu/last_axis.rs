@@ -9,8 +9,8 @@ use rustfft::{Fft, FftPlanner};
 
 use crate::Result;
 use crate::fft::real::{RealForward, RealInverse};
-use crate::fft::workers::{Workers, lines_per_task};
 use crate::fft::{FftKind, FftSpec};
+use crate::workers::{Workers, lines_per_task};
 
 enum Transform {
     Complex(Arc<dyn Fft<f32>>),

@@ -9,10 +9,10 @@ use rustfft::{FftDirection, FftPlanner};
 
 use self::last_axis::LastAxis;
 use self::outer_axis::OuterAxis;
-use super::workers::Workers;
 use super::{FftKind, FftSpec};
 use crate::Result;
 use crate::tensor::zeros;
+use crate::workers::Workers;
 
 /// Runs an [`FftSpec`] on the current rayon pool. The result does not depend on the number of threads, and buffers are
 /// kept from the first run.

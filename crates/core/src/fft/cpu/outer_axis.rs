@@ -6,9 +6,9 @@ use num_complex::Complex32;
 use rustfft::Fft;
 
 use crate::Result;
-use crate::fft::transpose::{BLOCK, transpose};
-use crate::fft::workers::{Workers, lines_per_task, threads_for};
 use crate::tensor::zeros;
+use crate::transpose::{BLOCK, transpose};
+use crate::workers::{Workers, lines_per_task, threads_for};
 
 pub(super) struct OuterAxis {
     fft: Arc<dyn Fft<f32>>,

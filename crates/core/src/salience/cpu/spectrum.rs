@@ -9,7 +9,7 @@ use rustfft::{Fft, FftDirection, FftPlanner};
 
 use crate::fft::untangle::Untangler;
 use crate::salience::SaliencePlan;
-use crate::simd::{MAX_LANES, load, splat, store};
+use crate::simd::{MAX_LANES, store, sum};
 
 /// What all threads share.
 pub(super) struct Transform {
@@ -59,15 +59,4 @@ impl Spectrum {
         }
         &self.magnitudes
     }
-}
-
-#[inline(always)]
-fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
-    let pairs = values.chunks_exact(2 * S::f32s::LEN);
-    let rest: f32 = pairs.remainder().iter().sum();
-    let mut total = splat(simd, 0.0);
-    for pair in pairs {
-        total += load(simd, pair, 0) + load(simd, pair, S::f32s::LEN);
-    }
-    total.reduce_sum() + rest
 }

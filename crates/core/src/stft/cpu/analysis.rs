@@ -7,10 +7,10 @@ use num_complex::Complex32;
 
 use crate::Result;
 use crate::fft::real::RealForward;
-use crate::fft::transpose::{BLOCK, transpose};
-use crate::fft::workers::{Workers, lines_per_task};
 use crate::stft::StftSpec;
 use crate::tensor::zeros;
+use crate::transpose::{BLOCK, transpose};
+use crate::workers::{Workers, lines_per_task};
 
 /// The size of a strip, which should stay in the cache until it is transposed.
 const STRIP_BYTES: usize = 2 << 20;

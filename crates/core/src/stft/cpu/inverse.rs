@@ -5,10 +5,10 @@ use num_complex::Complex32;
 
 use crate::Result;
 use crate::fft::real::RealInverse;
-use crate::fft::transpose::{BLOCK, transpose};
-use crate::fft::workers::{Workers, lines_per_task};
 use crate::stft::IstftSpec;
 use crate::tensor::check_len;
+use crate::transpose::{BLOCK, transpose};
+use crate::workers::{Workers, lines_per_task};
 
 /// Runs an [`IstftSpec`] on the current rayon pool. The result does not depend on the number of threads.
 pub struct CpuIstft {

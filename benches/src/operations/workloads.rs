@@ -1,0 +1,106 @@
+//! The convolution and FFT workloads, under the names and shapes of `peers/conv_peers.py --list`.
+
+use descant_core::conv::{ConvOptions, ConvSpec};
+use descant_core::harmonic::Harmonics;
+use serde::Serialize;
+
+#[derive(Clone, Serialize)]
+pub struct Workload {
+    pub name: String,
+    op: String,
+    pub input: Vec<usize>,
+    weight: Option<Vec<usize>>,
+    padding: Option<Vec<usize>>,
+    groups: usize,
+    anchor: Option<usize>,
+    bins_per_octave: Option<f64>,
+}
+
+/// The Harmonic Lowering paper's settings: anchor, input channels, output channels, spectrogram side, kernel side.
+const PAPER: [(&str, [usize; 5]); 12] = [
+    ("S1", [1, 16, 32, 256, 7]),
+    ("S2", [1, 16, 32, 256, 5]),
+    ("S3", [1, 16, 32, 256, 3]),
+    ("S1a", [7, 16, 32, 256, 7]),
+    ("S2a", [5, 16, 32, 256, 5]),
+    ("S3a", [3, 16, 32, 256, 3]),
+    ("S4", [1, 1, 16, 512, 3]),
+    ("S5", [1, 16, 32, 256, 3]),
+    ("S6", [1, 32, 64, 128, 3]),
+    ("S7", [1, 64, 128, 64, 3]),
+    ("S8", [1, 128, 256, 32, 3]),
+    ("S9", [1, 256, 512, 16, 3]),
+];
+
+/// Dimensions, batch, input channels, output channels, groups and input side; then the kernel sides.
+const ORDINARY: [([usize; 6], &[usize]); 11] = [
+    ([1, 3, 3, 2, 1, 4096], &[33, 257, 1025]),
+    ([1, 1, 1, 1, 1, 1 << 20], &[33, 257, 1025, 4097]),
+    ([1, 1, 8, 8, 1, 1 << 20], &[1025]),
+    ([1, 8, 16, 16, 1, 1 << 16], &[33, 257, 1025, 4097]),
+    ([1, 4, 64, 64, 1, 1 << 14], &[33, 257, 1025]),
+    ([1, 4, 64, 64, 64, 1 << 16], &[257, 4097]),
+    ([2, 1, 1, 1, 1, 1024], &[63]),
+    ([2, 4, 8, 8, 1, 256], &[15, 31]),
+    ([2, 8, 64, 64, 64, 64], &[31]),
+    ([3, 1, 1, 1, 1, 128], &[15]),
+    ([3, 2, 4, 4, 1, 64], &[9, 17]),
+];
+
+impl Workload {
+    pub fn all() -> Vec<Self> {
+        let harmonic = ["harmonic", "log_harmonic"].into_iter().flat_map(|family| {
+            PAPER.map(|(setting, [anchor, inputs, outputs, side, kernel])| Self {
+                name: format!("{family}/{setting}"),
+                op: format!("{family}_conv"),
+                input: vec![16, inputs, side, side],
+                weight: Some(vec![outputs, inputs, kernel, kernel]),
+                padding: Some(vec![kernel / 2]),
+                groups: 1,
+                anchor: Some(anchor),
+                bins_per_octave: (family == "log_harmonic").then_some(side as f64 / 8.0),
+            })
+        });
+        let ordinary = ORDINARY
+            .into_iter()
+            .flat_map(|(shape, kernels)| kernels.iter().map(move |&kernel| Self::ordinary(shape, kernel)));
+        let rfft = Self {
+            name: "rfft/b2100_n8192".into(),
+            op: "rfft".into(),
+            input: vec![2100, 8192],
+            weight: None,
+            padding: None,
+            groups: 1,
+            anchor: None,
+            bins_per_octave: None,
+        };
+        harmonic.chain(ordinary).chain([rfft]).collect()
+    }
+
+    pub fn ordinary([dims, batch, inputs, outputs, groups, side]: [usize; 6], kernel: usize) -> Self {
+        let grouping = if groups > 1 { format!("_g{groups}") } else { String::new() };
+        Self {
+            name: format!("conv{dims}d/b{batch}_c{inputs}x{outputs}{grouping}_n{side}_k{kernel}"),
+            op: format!("conv{dims}d"),
+            input: [vec![batch, inputs], vec![side; dims]].concat(),
+            weight: Some([vec![outputs, inputs / groups], vec![kernel; dims]].concat()),
+            padding: Some(vec![kernel / 2; dims]),
+            groups,
+            anchor: None,
+            bins_per_octave: None,
+        }
+    }
+
+    /// The convolution, unless this is the FFT.
+    pub fn conv(&self) -> Option<descant_core::Result<ConvSpec>> {
+        let (weight, options) =
+            (self.weight.as_ref()?, ConvOptions::new().padding(self.padding.clone()?).groups(self.groups));
+        let harmonics = self
+            .anchor
+            .map(|anchor| self.bins_per_octave.map_or(Harmonics::linear(anchor), |bins| Harmonics::log(anchor, bins)));
+        Some(match harmonics {
+            Some(harmonics) => ConvSpec::harmonic(&self.input, weight, harmonics, &options),
+            None => ConvSpec::new(&self.input, weight, &options),
+        })
+    }
+}

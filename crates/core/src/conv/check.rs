@@ -1,0 +1,145 @@
+//! Seeded problems with all their operands, for checking any device against the reference.
+
+use fastrand::Rng;
+
+use super::{ConvOptions, ConvSpec, CpuConv, Padding, PaddingMode, Parameters, reference};
+use crate::Result;
+use crate::harmonic::{Anchors, Harmonics, Scale};
+use crate::tensor::{Tensor, relative_error};
+
+/// A convolution and everything that its passes read.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The problem.
+    pub spec: ConvSpec,
+    /// Its input.
+    pub input: Tensor,
+    /// Its parameters.
+    pub parameters: Parameters<Tensor>,
+    /// The gradient of its output.
+    pub grad_output: Tensor,
+}
+
+/// Everything that the passes of a convolution write.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results {
+    /// The output.
+    pub output: Vec<f32>,
+    /// The input's gradient.
+    pub grad_input: Vec<f32>,
+    /// The parameters' gradients.
+    pub gradients: Parameters<Vec<f32>>,
+}
+
+impl Results {
+    /// The worst [`relative_error`] of any of them.
+    pub fn error(&self, want: &Self) -> f32 {
+        let (got, want): (Vec<_>, Vec<_>) = (self.all().collect(), want.all().collect());
+        let unmatched = if got.len() == want.len() { 0.0 } else { f32::INFINITY };
+        got.into_iter().zip(want).map(|(got, want)| relative_error(got, want)).fold(unmatched, f32::max)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Vec<f32>> {
+        [&self.output, &self.grad_input].into_iter().chain(self.gradients.as_ref())
+    }
+}
+
+impl Case {
+    /// Random operands for `spec`, with a bias.
+    pub fn new(spec: ConvSpec, seed: u64) -> Result<Self> {
+        let noise = |shape: &[usize], operand: u64| Tensor::uniform(shape, 1.0, 8 * seed + operand);
+        let mix = spec.harmonics().and_then(Harmonics::mix_len).map(|len| noise(&[len], 0)).transpose()?;
+        let parameters = Parameters {
+            weight: noise(spec.weight_shape(), 1)?,
+            bias: Some(noise(&spec.weight_shape()[..1], 2)?),
+            mix,
+        };
+        Ok(Self { input: noise(spec.input_shape(), 3)?, grad_output: noise(spec.output_shape(), 4)?, parameters, spec })
+    }
+
+    /// A small problem with random shapes and options. One in three is harmonic.
+    pub fn random(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let usable = |spec: &ConvSpec| {
+            // Where most terms read padding, the largest result is too small to measure rounding against.
+            let reads_input = spec.axes.iter().all(|axis| {
+                let positions = (0..axis.output)
+                    .flat_map(|at| (0..axis.kernel).map(move |tap| at * axis.stride + tap * axis.dilation));
+                4 * positions.filter(|position| (axis.before..axis.before + axis.input).contains(position)).count()
+                    > axis.output * axis.kernel
+            });
+            let terms = spec.output_shape().iter().chain(&spec.weight_shape()[1..]).product::<usize>();
+            reads_input && terms < 1 << 21 && spec.output_shape().iter().product::<usize>() > 8
+        };
+        loop {
+            let spec = random_spec(&mut random, seed.is_multiple_of(3)).ok().filter(usable);
+            if let Some(Ok(case)) = spec.map(|spec| Self::new(spec, seed)) {
+                return case;
+            }
+        }
+    }
+
+    /// The parameters' values.
+    pub fn values(&self) -> Parameters<&[f32]> {
+        self.parameters.as_ref().map(Tensor::values)
+    }
+
+    /// Results of the right sizes that are all NaN, so that a value left unwritten shows.
+    pub fn poisoned(&self) -> Results {
+        let poison = |tensor: &Tensor| vec![f32::NAN; tensor.values().len()];
+        Results {
+            output: poison(&self.grad_output),
+            grad_input: poison(&self.input),
+            gradients: self.parameters.as_ref().map(poison),
+        }
+    }
+
+    /// The right results.
+    pub fn reference(&self) -> Results {
+        let (grad_input, gradients) =
+            reference::backward(&self.spec, self.input.values(), self.values(), self.grad_output.values());
+        Results { output: reference::forward(&self.spec, self.input.values(), self.values()), grad_input, gradients }
+    }
+
+    /// Runs every pass of `conv`.
+    pub fn run(&self, conv: &mut CpuConv) -> Result<Results> {
+        let (mut results, input, grad_output) = (self.poisoned(), self.input.values(), self.grad_output.values());
+        conv.forward(input, self.values(), &mut results.output)?;
+        conv.input_gradient(grad_output, self.values(), &mut results.grad_input)?;
+        conv.parameter_gradients(input, grad_output, self.values(), results.gradients.as_mut().map(Vec::as_mut_slice))?;
+        Ok(results)
+    }
+}
+
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+fn random_spec(random: &mut Rng, harmonic: bool) -> Result<ConvSpec> {
+    let dims = if harmonic { 2 } else { random.usize(1..=3) };
+    let groups = pick(random, &[1, 1, 1, 2, 3]);
+    let [inputs, outputs] = [(); 2].map(|()| pick(random, &[1, 1, 2, 3, 4, 7, 9, 16, 19, 35]));
+    let (mut input, mut weight) = (vec![random.usize(1..=3), groups * inputs], vec![groups * outputs, inputs]);
+    for axis in 0..dims {
+        let longest = pick(random, if axis + 1 == dims { &[4, 20, 70, 300, 1200] } else { &[3, 9, 20] });
+        input.push(random.usize(1..=longest));
+        weight.push(pick(random, if axis + 1 == dims { &[1, 2, 3, 3, 4, 5, 6, 7, 9, 17, 40] } else { &[1, 2, 3, 5] }));
+    }
+    let axes = if harmonic { 1 } else { dims };
+    let mut steps = || (0..axes).map(|_| pick(random, &[1, 1, 1, 1, 1, 2, 3, 4])).collect::<Vec<_>>();
+    let options = ConvOptions::new().groups(groups).stride(steps()).dilation(steps());
+    let ends = Padding::ends((0..axes).map(|_| (random.usize(..6), random.usize(..6))).collect::<Vec<_>>());
+    let options = options.padding([Padding::Valid, Padding::Same, Padding::Causal, ends][random.usize(..4)].clone());
+    if !harmonic {
+        use PaddingMode::{Circular, Reflect, Replicate, Zeros};
+        return ConvSpec::new(
+            &input,
+            &weight,
+            &options.padding_mode(pick(random, &[Zeros, Zeros, Reflect, Replicate, Circular])),
+        );
+    }
+    let (bins_per_octave, anchor) = (0.5 + 5.0 * random.f64(), random.usize(1..=4));
+    let scale = pick(random, &[Scale::Linear, Scale::Log { bins_per_octave }]);
+    let anchors = pick(random, &[Anchors::One(1), Anchors::One(anchor), Anchors::Mixed(anchor)]);
+    ConvSpec::harmonic(&input, &weight, Harmonics { scale, anchors }, &options)
+}

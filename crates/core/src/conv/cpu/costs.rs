@@ -1,0 +1,84 @@
+//! The cost model by which `Auto` chooses, in cycles of one core. The constants are fitted to `descant-bench sweep`.
+
+use fearless_simd::Level;
+
+use super::direct::{Product, register_tile};
+use super::spectral::{scratch_lens, task_shape};
+use crate::conv::plan::{Blocks, Gather, Spectral, SpectralCosts, Target};
+
+pub(super) struct CpuCosts {
+    lanes: usize,
+}
+
+impl CpuCosts {
+    pub(super) fn new(level: Level) -> Self {
+        Self { lanes: crate::simd::lanes(level) }
+    }
+}
+
+impl Target for CpuCosts {
+    fn direct_cost(&self, gather: &Gather, winograd: bool) -> Option<f64> {
+        let [tile, tile_vectors] = register_tile(gather.targets, self.lanes).map(|count| count as f64);
+        let layout = Product::layout(gather.clone(), winograd, self.lanes);
+        let [vectors, row_vectors] = [layout.columns, layout.row_len()].map(|floats| floats as f64 / self.lanes as f64);
+        let [points, steps, entries, targets] =
+            [layout.points(), layout.steps(), layout.entries(), gather.targets].map(|count| count as f64);
+        let (tiles, segments) = ((targets / tile).ceil(), layout.segments_per_strip());
+
+        // Two multiply-adds or two loads a cycle, and a shifted load counts double.
+        let loads = tile + tile_vectors * if winograd { 1.0 } else { 2.2 };
+        let step = (tile * tile_vectors).max(loads) / 2.0 + 0.5;
+        let multiplying = steps * points * tiles * vectors / tile_vectors * step;
+        let transform = if winograd { 4.0 * points * vectors } else { 0.0 };
+        let gathering = entries * (3.0 * row_vectors + 10.0 * segments + transform) * (targets / 256.0).ceil();
+        let storing = targets * (3.0 * layout.width() as f64 / self.lanes as f64 + 10.0 * segments + 0.8 * transform);
+        let strip = (multiplying + gathering) * gather.rows.density() + storing;
+        Some(gather.groups as f64 * (layout.strips() as f64 * strip + 1.5 * points * steps * targets))
+    }
+
+    fn spectral_costs(&self) -> &dyn SpectralCosts {
+        self
+    }
+}
+
+impl SpectralCosts for CpuCosts {
+    fn good_size(&self, len: usize) -> usize {
+        // rustfft is fastest on a multiple of 8 with no large factor.
+        let odd_parts = [1, 3, 5, 7, 9, 27];
+        let size = |odd: usize| odd * len.div_ceil(odd).next_power_of_two().max(8);
+        if len <= 4 { len.next_power_of_two() } else { odd_parts.into_iter().map(size).min().unwrap_or(len) }
+    }
+
+    fn transform(&self, sizes: [usize; 3], extents: [usize; 3]) -> f64 {
+        let width = 8.0 / self.lanes.min(8) as f64;
+        let line = |size: usize| {
+            let awkward = if size.is_power_of_two() { 1.0 } else { 1.1 };
+            let uncached = 1.0 + 0.12 * (size as f64 / 2048.0).log2().max(0.0);
+            size as f64 * (size as f64).log2() * 0.27 * width * awkward * uncached + 15.0
+        };
+        let [depth, height, length] = sizes;
+        let (rows, points) = ((extents[0] * extents[1]) as f64, (depth * height * length) as f64);
+        let turned = |size: usize, lines: usize| if size > 1 { lines as f64 * (line(size) + size as f64) } else { 0.0 };
+        let uncached = 1.0 + 0.2 * (points / 32_768.0).log2().max(0.0);
+        let moving = rows * (0.5 * extents[2] as f64 + 60.0) + 0.5 * points + 150.0;
+        (rows * line(length) + turned(height, extents[0] * length) + turned(depth, height * length) + moving) * uncached
+    }
+
+    fn product(&self, plan: &Spectral, blocks: &Blocks) -> f64 {
+        let (whole, [rows, columns]) = (plan.whole(), task_shape(plan, blocks));
+        let terms = whole.spectra()[2] as f64 * whole.depth as f64 * plan.points() as f64;
+        // A task streams its rows and columns of spectra from the last cache, or from memory.
+        let bytes_per_cycle = if scratch_lens(plan, blocks)[0] < 4 << 20 { 24.0 } else { 10.0 };
+        let streaming = 8.0 / bytes_per_cycle * (1.0 / rows as f64 + 1.0 / columns as f64);
+        terms * (2.2 / self.lanes as f64 + streaming)
+    }
+
+    fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64 {
+        let [shared, each_thread] = scratch_lens(plan, blocks);
+        shared.saturating_add(2 * each_thread).saturating_mul(4)
+    }
+
+    fn preferred_bytes(&self) -> u64 {
+        4 << 20
+    }
+}

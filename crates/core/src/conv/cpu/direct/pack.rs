@@ -1,0 +1,185 @@
+//! Gathers the source rows of a strip into a panel.
+
+use fearless_simd::prelude::*;
+
+use super::layout::Layout;
+use crate::conv::cpu::line::Reading;
+use crate::conv::cpu::step::Call;
+use crate::conv::plan::Gather;
+use crate::workers::CACHE_LINE;
+
+/// Channels that are gathered together. They share the work of finding their rows, and still fit the first cache.
+const BATCH: usize = 16;
+
+/// A step's place in the panel, and its number.
+pub(super) type Step = [u32; 2];
+
+/// Some of a strip's gathered rows at a time, with the steps that read them.
+pub(super) struct Panel<'a> {
+    layout: &'a Layout,
+    capacity: usize,
+    /// The rows at each point, [`point_stride`](Self::point_stride) apart.
+    pub(super) values: &'a mut [f32],
+    /// Rows that await Winograd's transform.
+    gathered: &'a mut [f32],
+    steps: &'a mut [Step],
+    step_count: usize,
+    /// The slot, tap group and channel to gather next.
+    next: [usize; 3],
+}
+
+impl<'a> Panel<'a> {
+    /// The scratch floats for the values, the gathered rows and the steps.
+    fn parts(layout: &Layout, capacity: usize) -> [usize; 3] {
+        let longest = layout.tap_groups.first().map_or(0, |taps| taps.count.min(layout.channel_steps()));
+        let gathered = if layout.winograd.is_some() { BATCH.min(capacity) * layout.row_len() } else { 0 };
+        [
+            layout.points() * Self::stride(layout, capacity),
+            gathered,
+            (2 * capacity * longest).next_multiple_of(CACHE_LINE),
+        ]
+    }
+
+    fn entry_len(layout: &Layout) -> usize {
+        if layout.winograd.is_some() { layout.columns } else { layout.row_len() }
+    }
+
+    fn stride(layout: &Layout, capacity: usize) -> usize {
+        (capacity * Self::entry_len(layout)).next_multiple_of(CACHE_LINE) | CACHE_LINE
+    }
+
+    /// The most rows in a panel: about `floats` at each point, in equal shares of a strip's rows.
+    pub(super) fn capacity(layout: &Layout, floats: usize) -> usize {
+        let entries = layout.entries().max(1);
+        entries.div_ceil(entries.div_ceil((floats / Self::entry_len(layout)).max(1)))
+    }
+
+    pub(super) fn scratch_len(layout: &Layout, capacity: usize) -> usize {
+        Self::parts(layout, capacity).iter().sum()
+    }
+
+    pub(super) fn new(layout: &'a Layout, capacity: usize, scratch: &'a mut [f32]) -> Self {
+        let [values, gathered, _] = Self::parts(layout, capacity);
+        let (values, rest) = scratch.split_at_mut(values);
+        let (gathered, steps) = rest.split_at_mut(gathered);
+        Self { layout, capacity, values, gathered, steps: bytemuck::cast_slice_mut(steps), step_count: 0, next: [0; 3] }
+    }
+
+    pub(super) fn point_stride(&self) -> usize {
+        Self::stride(self.layout, self.capacity)
+    }
+
+    #[inline(always)]
+    pub(super) fn steps(&self) -> &[Step] {
+        &self.steps[..self.step_count]
+    }
+
+    /// Gathers the strip's next rows. Returns `false` when there are none, and is then ready for another strip.
+    pub(super) fn advance<S: Simd>(&mut self, simd: S, call: &Call, group: usize, strip: usize) -> bool {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (layout, mut entries) = (self.layout, 0);
+                let Gather { sources, rows, .. } = &layout.gather;
+                self.step_count = 0;
+                while entries < self.capacity && self.next[0] < rows.slots() && !layout.tap_groups.is_empty() {
+                    let [slot, tap_group, channel] = self.next;
+                    let count = BATCH.min(sources - channel).min(self.capacity - entries);
+                    if !self.gather(simd, call, group, strip, entries, count) {
+                        self.next = [slot + 1, 0, 0];
+                        continue;
+                    }
+                    self.list_steps(entries, count);
+                    entries += count;
+                    self.next = match (channel + count < *sources, tap_group + 1 < layout.tap_groups.len()) {
+                        (true, _) => [slot, tap_group, channel + count],
+                        (false, true) => [slot, tap_group + 1, 0],
+                        (false, false) => [slot + 1, 0, 0],
+                    };
+                }
+                if entries == 0 {
+                    self.next = [0; 3];
+                }
+                entries > 0
+            },
+        )
+    }
+
+    /// Fills `count` entries from the next channels, unless their slot is empty in every row of the strip.
+    #[inline(always)]
+    fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        call: &Call,
+        group: usize,
+        strip: usize,
+        entry: usize,
+        count: usize,
+    ) -> bool {
+        let (layout, [slot, tap_group, channel], stride) = (self.layout, self.next, self.point_stride());
+        let Gather { groups, sources, rows, time, .. } = &layout.gather;
+        let (row_len, plane) = (layout.row_len(), rows.rows()[0] * time.source_len);
+        let start = time.start + (layout.tap_groups[tap_group].first * time.dilation) as isize;
+        let places =
+            if layout.winograd.is_some() { &mut self.gathered[..] } else { &mut self.values[entry * row_len..] };
+        let (places, mut filled) = (&mut places[..count * row_len], false);
+        for segment in layout.source_segments(strip) {
+            let reading = Reading::new(
+                segment.len,
+                start + (segment.first * time.stride) as isize,
+                time.stride,
+                time.source_len,
+                time.mode,
+            );
+            let (mut spare, mut add) = (None, false);
+            for term in rows.terms(segment.row, slot, &mut spare) {
+                let weight = term.mixed(call.mix);
+                if weight == 0.0 {
+                    continue;
+                }
+                if !std::mem::replace(&mut filled, true) {
+                    places.fill(0.0);
+                }
+                let first =
+                    ((segment.item * groups + group) * sources + channel) * plane + term.row as usize * time.source_len;
+                for index in 0..count {
+                    let source = &call.first[first + index * plane..][..time.source_len];
+                    let places = &mut places[index * row_len + segment.at..][..segment.len];
+                    if add {
+                        reading.read::<S, true>(simd, source, weight, places)
+                    } else {
+                        reading.read::<S, false>(simd, source, weight, places)
+                    }
+                }
+                add = true;
+            }
+        }
+        if let Some(winograd) = layout.winograd.as_ref().filter(|_| filled) {
+            for (entry, row) in (entry..entry + count).zip(self.gathered.chunks_exact(row_len)) {
+                winograd.transform_source(
+                    simd,
+                    row,
+                    layout.columns,
+                    &mut self.values[entry * layout.columns..],
+                    stride,
+                );
+            }
+        }
+        filled
+    }
+
+    #[inline(always)]
+    fn list_steps(&mut self, entry: usize, count: usize) {
+        let (layout, [slot, tap_group, channel]) = (self.layout, self.next);
+        let (taps, entry_len) = (layout.tap_groups[tap_group], Self::entry_len(layout));
+        let each = taps.count.min(layout.channel_steps());
+        let mut number = (slot * layout.channel_steps() + taps.earlier_steps) * layout.gather.sources + channel * each;
+        for entry in entry..entry + count {
+            for (tap, step) in self.steps[self.step_count..][..each].iter_mut().enumerate() {
+                *step = [(entry * entry_len + tap * layout.tap_gap) as u32, (number + tap) as u32];
+            }
+            self.step_count += each;
+            number += each;
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! The forward pass and the input gradient: a register tile of target channels by time, summed over a panel's steps.
+
+use fearless_simd::{Level, dispatch, prelude::*};
+use rayon::prelude::*;
+
+use super::SERIAL_MULTIPLIES;
+use super::layout::Layout;
+use super::pack::{Panel, Step};
+use super::winograd::MAX_POINTS;
+use crate::Result;
+use crate::conv::cpu::disjoint::Disjoint;
+use crate::conv::cpu::line::Finish;
+use crate::conv::cpu::step::{Call, Needs};
+use crate::conv::plan::Gather;
+use crate::simd::{has_many_registers, lanes, load, splat, store};
+use crate::tensor::zeros;
+use crate::workers::{CACHE_LINE, lines_per_task, share_runs};
+
+/// The target channels and vectors of time that are summed in registers. Each tile has at least the eight independent
+/// sums that keep two multiply-add units busy.
+pub(in crate::conv::cpu) fn register_tile(targets: usize, lanes: usize) -> [usize; 2] {
+    match targets {
+        1 => [1, 8],
+        2 => [2, 4],
+        _ if has_many_registers(lanes) && 8 * targets.next_multiple_of(8) <= 9 * targets.next_multiple_of(4) => [8, 3],
+        _ => [4, 3],
+    }
+}
+
+pub(in crate::conv::cpu) struct Product {
+    layout: Layout,
+    level: Level,
+    /// Target channels in a register tile.
+    tile: usize,
+    /// Register tiles that share a strip's panel.
+    block_tiles: usize,
+    capacity: usize,
+    /// By group, tile, point, step and channel of the tile.
+    weights: Vec<f32>,
+    fixed: bool,
+    weights_ready: bool,
+}
+
+impl Product {
+    /// Their sums fit the second cache.
+    const BLOCK_CHANNELS: usize = 256;
+
+    /// The strips that a product of `gather` takes.
+    pub(in crate::conv::cpu) fn layout(gather: Gather, winograd: bool, lanes: usize) -> Layout {
+        let [tile, vectors] = register_tile(gather.targets, lanes);
+        // With few rows to gather, a wide strip spreads the cost of starting one, and writes longer runs.
+        let rows = gather.sources * gather.rows.slots();
+        let width = if rows <= 16 || tile < 4 { 768 } else { 192 };
+        Layout::new(gather, winograd, vectors * lanes, if winograd { width / 4 } else { width })
+    }
+
+    pub(in crate::conv::cpu) fn new(gather: Gather, winograd: bool, fixed: bool, level: Level) -> Result<Self> {
+        let [tile, _] = register_tile(gather.targets, lanes(level));
+        let (groups, tiles) = (gather.groups, gather.targets.div_ceil(tile));
+        let layout = Self::layout(gather, winograd, lanes(level));
+        Ok(Self {
+            weights: zeros(groups * tiles * layout.points() * layout.steps() * tile)?,
+            block_tiles: tiles.div_ceil(tiles.div_ceil(Self::BLOCK_CHANNELS / tile)),
+            capacity: Panel::capacity(&layout, if winograd { 6 << 10 } else { 16 << 10 }),
+            layout,
+            level,
+            tile,
+            fixed,
+            weights_ready: false,
+        })
+    }
+
+    /// The distance between the sums of one point and the next.
+    fn sums_stride(&self) -> usize {
+        (self.block_tiles * self.tile * self.layout.columns).next_multiple_of(CACHE_LINE) | CACHE_LINE
+    }
+
+    pub(in crate::conv::cpu) fn needs(&self) -> Needs {
+        let layout = &self.layout;
+        let each_thread =
+            layout.points() * self.sums_stride() + layout.row_len() + Panel::scratch_len(layout, self.capacity);
+        Needs { shared: 0, each_thread, parallel: layout.gather.multiplies() > SERIAL_MULTIPLIES }
+    }
+
+    pub(in crate::conv::cpu) fn run(&mut self, call: Call, target: &mut [f32], scratch: &mut [f32]) {
+        if !self.weights_ready {
+            self.pack_weights(call.second);
+            self.weights_ready = self.fixed;
+        }
+        let (layout, target) = (&self.layout, Disjoint::new(target));
+        let (strips, blocks) = (layout.strips(), layout.gather.targets.div_ceil(self.block_tiles * self.tile));
+        share_runs(scratch, self.needs().each_thread, layout.gather.groups * blocks * strips, |tasks, scratch| {
+            let (sums, rest) = scratch.split_at_mut(layout.points() * self.sums_stride());
+            let (row, rest) = rest.split_at_mut(layout.row_len());
+            let mut panel = Panel::new(layout, self.capacity, rest);
+            for task in tasks {
+                let (group, block, strip) = (task / strips / blocks, task / strips % blocks, task % strips);
+                dispatch!(self.level, simd => {
+                    let mut summed = false;
+                    while layout.target_segments(strip).next().is_some() && panel.advance(simd, &call, group, strip) {
+                        self.multiply(simd, &panel, group, block, sums, summed);
+                        summed = true;
+                    }
+                    if !summed {
+                        sums.fill(0.0);
+                    }
+                    self.store(simd, &call, [group, block, strip], sums, row, &target);
+                });
+            }
+        });
+    }
+
+    fn pack_weights(&mut self, weight: &[f32]) {
+        let (layout, tile) = (&self.layout, self.tile);
+        let Gather { targets, weight_strides: [_, target_stride], time, .. } = layout.gather;
+        let (tiles, steps) = (targets.div_ceil(tile), layout.steps());
+        let tile_len = (layout.points() * steps * tile).max(1);
+        self.weights.par_chunks_mut(tile_len).enumerate().with_min_len(lines_per_task(tile_len)).for_each(
+            |(index, packed)| {
+                let first = index % tiles * tile;
+                let channels = tile.min(targets - first);
+                layout.for_each_step(index / tiles, |step, start| {
+                    let tap = |channel: usize, tap: usize| {
+                        weight[(start + (first + channel) * target_stride)
+                            .wrapping_add_signed(tap as isize * time.tap_step)]
+                    };
+                    let Some(winograd) = &layout.winograd else {
+                        return packed[step * tile..][..channels]
+                            .iter_mut()
+                            .enumerate()
+                            .for_each(|(channel, value)| *value = tap(channel, 0));
+                    };
+                    let mut points = [[0.0; 8]; MAX_POINTS];
+                    for (number, factors) in winograd.tap_factors[..time.taps].iter().enumerate() {
+                        let taps: [f32; 8] =
+                            std::array::from_fn(|channel| if channel < channels { tap(channel, number) } else { 0.0 });
+                        for (sums, factor) in points.iter_mut().zip(&factors[..layout.points()]) {
+                            *sums = std::array::from_fn(|channel| sums[channel] + factor * taps[channel]);
+                        }
+                    }
+                    for (point, sums) in points[..layout.points()].iter().enumerate() {
+                        match &mut packed[(point * steps + step) * tile..][..tile] {
+                            whole if whole.len() == 8 => whole.copy_from_slice(sums),
+                            part => part.copy_from_slice(&sums[..tile]),
+                        }
+                    }
+                });
+            },
+        );
+    }
+
+    /// Sets the sums of a block of channels from the panel, or adds to them.
+    fn multiply<S: Simd>(&self, simd: S, panel: &Panel, group: usize, block: usize, sums: &mut [f32], add: bool) {
+        match self.tile {
+            8 if has_many_registers(S::f32s::LEN) => {
+                self.multiply_with::<S, 8, 3>(simd, panel, group, block, sums, add)
+            }
+            4 => self.multiply_with::<S, 4, 3>(simd, panel, group, block, sums, add),
+            2 => self.multiply_with::<S, 2, 4>(simd, panel, group, block, sums, add),
+            _ => self.multiply_with::<S, 1, 8>(simd, panel, group, block, sums, add),
+        }
+    }
+
+    fn multiply_with<S: Simd, const CHANNELS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        panel: &Panel,
+        group: usize,
+        block: usize,
+        sums: &mut [f32],
+        add: bool,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (layout, lanes) = (&self.layout, S::f32s::LEN);
+                let (tiles, points, steps, columns) =
+                    (layout.gather.targets.div_ceil(CHANNELS), layout.points(), layout.steps(), layout.columns);
+                let (weights, first) = (self.weights.as_chunks::<CHANNELS>().0, block * self.block_tiles);
+                for point in 0..points {
+                    for column in (0..columns).step_by(VECTORS * lanes) {
+                        let values = &panel.values[point * panel.point_stride() + column..];
+                        for tile in 0..self.block_tiles.min(tiles - first) {
+                            let weights =
+                                &weights[((group * tiles + first + tile) * points + point) * steps..][..steps];
+                            let totals = sum_steps::<S, CHANNELS, VECTORS>(simd, values, weights, panel.steps());
+                            for (channel, totals) in totals.iter().enumerate() {
+                                let sums = &mut sums
+                                    [point * self.sums_stride() + (tile * CHANNELS + channel) * columns + column..]
+                                    [..VECTORS * lanes];
+                                for (vector, &total) in totals.iter().enumerate() {
+                                    store::<S>(
+                                        if add { total + load(simd, sums, vector * lanes) } else { total },
+                                        sums,
+                                        vector * lanes,
+                                    );
+                                }
+                            }
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    fn store<S: Simd>(
+        &self,
+        simd: S,
+        call: &Call,
+        [group, block, strip]: [usize; 3],
+        sums: &[f32],
+        row: &mut [f32],
+        target: &Disjoint,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (layout, block_channels) = (&self.layout, self.block_tiles * self.tile);
+                let (targets, step, segments) =
+                    (layout.gather.targets, layout.gather.time.target_step, layout.target_segments(strip));
+                for local in 0..block_channels.min(targets - block * block_channels) {
+                    let channel = group * targets + block * block_channels + local;
+                    let mut results = &sums[local * layout.columns..];
+                    if let Some(winograd) = &layout.winograd {
+                        winograd.results(simd, results, self.sums_stride(), &mut row[..layout.width()]);
+                        results = row;
+                    }
+                    let finish = Finish {
+                        scale: 1.0,
+                        bias: call.bias.map_or(0.0, |bias| bias[channel]),
+                        slope: call.slope,
+                        accumulate: false,
+                    };
+                    for segment in segments.clone() {
+                        #[expect(unsafe_code, reason = "strips of different channels interleave in the target")]
+                        // SAFETY: a segment of a channel belongs to one task, and the ranges of a row's segments do not overlap.
+                        let line = unsafe {
+                            target.part(layout.target_index(&segment, channel), (segment.len - 1) * step + 1)
+                        };
+                        if step == 1 {
+                            finish.write(simd, &results[segment.at..], line);
+                        } else {
+                            line.iter_mut()
+                                .step_by(step)
+                                .zip(&results[segment.at..])
+                                .for_each(|(value, &sum)| finish.put(value, sum));
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn sum_steps<S: Simd, const CHANNELS: usize, const VECTORS: usize>(
+    simd: S,
+    values: &[f32],
+    weights: &[[f32; CHANNELS]],
+    steps: &[Step],
+) -> [[S::f32s; VECTORS]; CHANNELS] {
+    let (lanes, zero) = (S::f32s::LEN, splat(simd, 0.0));
+    let mut totals = [[zero; VECTORS]; CHANNELS];
+    for &[place, number] in steps {
+        let (line, mut vectors) = (&values[place as usize..place as usize + VECTORS * lanes], [zero; VECTORS]);
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            *vector = load(simd, line, index * lanes);
+        }
+        for (totals, &weight) in totals.iter_mut().zip(&weights[number as usize]) {
+            for (total, vector) in totals.iter_mut().zip(vectors) {
+                *total = vector.mul_add(weight, *total);
+            }
+        }
+    }
+    totals
+}

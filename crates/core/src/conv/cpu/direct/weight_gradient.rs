@@ -1,0 +1,277 @@
+//! The weight gradient: dot products along a strip, between the output's gradient and each step of the forward pass.
+//!
+//! The strips are cut into parts that depend on the shapes alone, and the parts are added in order, so runs repeat.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::SERIAL_MULTIPLIES;
+use super::layout::Layout;
+use super::pack::Panel;
+use crate::conv::PaddingMode;
+use crate::conv::cpu::disjoint::Disjoint;
+use crate::conv::cpu::line::Reading;
+use crate::conv::cpu::step::{Call, Needs};
+use crate::conv::plan::Gather;
+use crate::simd::{has_many_registers, lanes, load, splat};
+use crate::workers::{CACHE_LINE, share_runs};
+
+pub(in crate::conv::cpu) struct WeightGradient {
+    layout: Layout,
+    level: Level,
+    /// Output channels in a register tile.
+    tile: usize,
+    /// Register tiles that share a strip's panel.
+    block_tiles: usize,
+    parts: usize,
+    capacity: usize,
+}
+
+impl WeightGradient {
+    /// Long enough that adding up the lanes of each dot product costs little.
+    const COLUMNS: usize = 256;
+    /// Tasks to aim at.
+    const TASKS: usize = 32;
+
+    pub(in crate::conv::cpu) fn new(gather: Gather, winograd: bool, budget: usize, level: Level) -> Self {
+        let tile = if gather.targets < 3 { 1 } else { 4 };
+        let (groups, tiles, weights) = (gather.groups, gather.targets.div_ceil(tile), gather.weight_len());
+        let layout = Layout::new(
+            gather,
+            winograd,
+            lanes(level),
+            if tile == 1 && !winograd { 4 * Self::COLUMNS } else { Self::COLUMNS },
+        );
+        // A block's totals and its rows of the gradient stay in the second cache if they can.
+        let most_tiles =
+            ((1 << 18).min(budget / 4) / (layout.points() * (layout.steps() + layout.columns) * tile)).clamp(1, 16);
+        let blocks = tiles.div_ceil(most_tiles);
+        let parts =
+            (Self::TASKS / (groups * blocks)).min((1 << 20).min(budget / 4) / weights).min(layout.strips() / 2).max(1);
+        Self {
+            capacity: Panel::capacity(&layout, 8 << 10),
+            block_tiles: tiles.div_ceil(blocks),
+            layout,
+            level,
+            tile,
+            parts,
+        }
+    }
+
+    /// The distance between the gradient's rows at one point and the next.
+    fn gradient_stride(&self) -> usize {
+        (self.block_tiles * self.tile * self.layout.columns).next_multiple_of(CACHE_LINE) | CACHE_LINE
+    }
+
+    /// The totals lie by point, tile, step and channel of the tile.
+    fn totals_len(&self) -> usize {
+        (self.layout.points() * self.block_tiles * self.layout.steps() * self.tile).next_multiple_of(CACHE_LINE)
+    }
+
+    pub(in crate::conv::cpu) fn needs(&self) -> Needs {
+        let layout = &self.layout;
+        Needs {
+            shared: ((self.parts - 1) * layout.gather.weight_len()).next_multiple_of(CACHE_LINE),
+            each_thread: self.totals_len()
+                + layout.points() * self.gradient_stride()
+                + layout.row_len()
+                + Panel::scratch_len(layout, self.capacity),
+            parallel: layout.gather.multiplies() > SERIAL_MULTIPLIES,
+        }
+    }
+
+    pub(in crate::conv::cpu) fn run(&self, call: Call, target: &mut [f32], scratch: &mut [f32]) {
+        let (layout, needs, weights) = (&self.layout, self.needs(), target.len());
+        let (later_parts, scratch) = scratch.split_at_mut(needs.shared);
+        let (block_channels, targets) = (self.block_tiles * self.tile, layout.gather.targets);
+        let blocks = targets.div_ceil(block_channels);
+        let (first, later) = (Disjoint::new(target), Disjoint::new(later_parts));
+        share_runs(scratch, needs.each_thread, layout.gather.groups * self.parts * blocks, |tasks, scratch| {
+            let (totals, rest) = scratch.split_at_mut(self.totals_len());
+            let (gradient, rest) = rest.split_at_mut(layout.points() * self.gradient_stride());
+            let (row, rest) = rest.split_at_mut(layout.row_len());
+            let mut panel = Panel::new(layout, self.capacity, rest);
+            for task in tasks {
+                let (group, part, block) = (task / blocks / self.parts, task / blocks % self.parts, task % blocks);
+                let channels = group * targets + block * block_channels
+                    ..group * targets + targets.min((block + 1) * block_channels);
+                totals.fill(0.0);
+                gradient.fill(0.0);
+                for strip in part * layout.strips() / self.parts..(part + 1) * layout.strips() / self.parts {
+                    dispatch!(self.level, simd => {
+                        self.pack_gradient(simd, call.second, strip, channels.clone(), row, gradient);
+                        while panel.advance(simd, &call, group, strip) {
+                            self.multiply(simd, &panel, gradient, channels.len().div_ceil(self.tile), totals);
+                        }
+                    });
+                }
+                let each = layout.gather.weight_strides[1];
+                let (whole, start) = if part == 0 { (&first, 0) } else { (&later, (part - 1) * weights) };
+                #[expect(unsafe_code, reason = "tasks are handed out by number")]
+                // SAFETY: these channels of this part belong to this task alone.
+                let result = unsafe { whole.part(start + channels.start * each, channels.len() * each) };
+                if part > 0 || !call.accumulate {
+                    result.fill(0.0);
+                }
+                self.add_totals(totals, result);
+            }
+        });
+        for part in later_parts.chunks_exact(weights).take(self.parts - 1) {
+            target.iter_mut().zip(part).for_each(|(sum, value)| *sum += value);
+        }
+    }
+
+    /// Lays the strip's part of the output's gradient beside the panel's columns, with zeros between rows.
+    fn pack_gradient<S: Simd>(
+        &self,
+        simd: S,
+        source: &[f32],
+        strip: usize,
+        channels: Range<usize>,
+        row: &mut [f32],
+        gradient: &mut [f32],
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (layout, segments) = (&self.layout, self.layout.target_segments(strip));
+                for (local, channel) in channels.enumerate() {
+                    let places =
+                        if layout.winograd.is_some() { &mut *row } else { &mut gradient[local * layout.columns..] };
+                    places[..layout.width()].fill(0.0);
+                    for segment in segments.clone() {
+                        let line = &source[layout.target_index(&segment, channel)..][..segment.len];
+                        let reading = Reading::new(segment.len, 0, 1, segment.len, PaddingMode::Zeros);
+                        reading.read::<S, false>(simd, line, 1.0, &mut places[segment.at..][..segment.len]);
+                    }
+                    if let Some(winograd) = &layout.winograd {
+                        winograd.transform_gradient(
+                            simd,
+                            &row[..layout.width()],
+                            &mut gradient[local * layout.columns..],
+                            self.gradient_stride(),
+                        );
+                    }
+                }
+            },
+        );
+    }
+
+    fn multiply<S: Simd>(&self, simd: S, panel: &Panel, gradient: &[f32], tiles: usize, totals: &mut [f32]) {
+        match self.tile {
+            1 => self.multiply_with::<S, 1, 8>(simd, panel, gradient, tiles, totals),
+            _ if has_many_registers(S::f32s::LEN) => {
+                self.multiply_with::<S, 4, 4>(simd, panel, gradient, tiles, totals)
+            }
+            _ => self.multiply_with::<S, 4, 2>(simd, panel, gradient, tiles, totals),
+        }
+    }
+
+    fn multiply_with<S: Simd, const CHANNELS: usize, const STEPS: usize>(
+        &self,
+        simd: S,
+        panel: &Panel,
+        gradient: &[f32],
+        tiles: usize,
+        totals: &mut [f32],
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (layout, columns) = (&self.layout, self.layout.columns);
+                for point in 0..layout.points() {
+                    let values = &panel.values[point * panel.point_stride()..];
+                    for tile in 0..tiles {
+                        let gradient = &gradient[point * self.gradient_stride() + tile * CHANNELS * columns..];
+                        let channels: [&[f32]; CHANNELS] =
+                            std::array::from_fn(|channel| &gradient[channel * columns..][..columns]);
+                        let totals = totals[(point * self.block_tiles + tile) * layout.steps() * CHANNELS..]
+                            .as_chunks_mut::<CHANNELS>()
+                            .0;
+                        for steps in panel.steps().chunks(STEPS) {
+                            // A short last group repeats its last step, and drops the surplus.
+                            let rows: [&[f32]; STEPS] = std::array::from_fn(|step| {
+                                &values[steps[step.min(steps.len() - 1)][0] as usize..][..columns]
+                            });
+                            let dots = dot_products(simd, channels, rows, columns);
+                            for (&[_, number], dots) in steps.iter().zip(dots.as_chunks::<CHANNELS>().0) {
+                                let total = &mut totals[number as usize];
+                                *total = std::array::from_fn(|channel| total[channel] + dots[channel]);
+                            }
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Adds a block's totals to `result`, its channels of the weight gradient.
+    fn add_totals(&self, totals: &[f32], result: &mut [f32]) {
+        let (layout, tile) = (&self.layout, self.tile);
+        let point_stride = self.block_tiles * layout.steps() * tile;
+        for (channel, result) in result.chunks_exact_mut(layout.gather.weight_strides[1]).enumerate() {
+            let totals = &totals[channel / tile * layout.steps() * tile + channel % tile..];
+            layout.for_each_step(0, |step, start| match &layout.winograd {
+                None => result[start] += totals[step * tile],
+                Some(winograd) => {
+                    for (sum, factors) in
+                        result[start..][..layout.gather.time.taps].iter_mut().zip(&winograd.tap_factors)
+                    {
+                        let terms = factors[..layout.points()].iter().enumerate();
+                        *sum += terms
+                            .map(|(point, factor)| factor * totals[point * point_stride + step * tile])
+                            .sum::<f32>();
+                    }
+                }
+            });
+        }
+    }
+}
+
+/// The dot product of each of `rows` with each of `channels`, channel fastest. There are 8 or 16 of them.
+#[inline(always)]
+fn dot_products<S: Simd, const CHANNELS: usize, const STEPS: usize>(
+    simd: S,
+    channels: [&[f32]; CHANNELS],
+    rows: [&[f32]; STEPS],
+    columns: usize,
+) -> [f32; 16] {
+    let (lanes, zero) = (S::f32s::LEN, splat(simd, 0.0));
+    let (mut sums, mut column) = ([zero; 16], 0);
+    while column + lanes <= columns {
+        let mut gradients = [zero; CHANNELS];
+        for (gradient, channel) in gradients.iter_mut().zip(channels) {
+            *gradient = load(simd, channel, column);
+        }
+        for (step, row) in rows.iter().enumerate() {
+            let values = load(simd, row, column);
+            for (channel, gradient) in gradients.iter().enumerate() {
+                sums[step * CHANNELS + channel] = gradient.mul_add(values, sums[step * CHANNELS + channel]);
+            }
+        }
+        column += lanes;
+    }
+    // Each round adds neighbouring lanes and packs two vectors into one, until every sum is one lane.
+    halve::<S, 8>(&mut sums);
+    halve::<S, 4>(&mut sums);
+    if lanes > 4 {
+        halve::<S, 2>(&mut sums);
+    }
+    if lanes > 8 {
+        halve::<S, 1>(&mut sums);
+    }
+    let mut dots = [0.0; 16];
+    for (dots, sum) in dots.chunks_exact_mut(lanes).zip(sums) {
+        sum.store_slice(dots);
+    }
+    dots
+}
+
+#[inline(always)]
+fn halve<S: Simd, const COUNT: usize>(sums: &mut [S::f32s; 16]) {
+    for index in 0..COUNT {
+        let (even, odd) = sums[2 * index].deinterleave(sums[2 * index + 1]);
+        sums[index] = even + odd;
+    }
+}

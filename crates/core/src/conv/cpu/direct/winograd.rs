@@ -1,0 +1,171 @@
+//! Winograd's F(4, r) along time, for r = 3, 5 and 7: four results from r + 3 multiplies.
+//!
+//! Its points are 0, pairs of opposite numbers, and infinity, in that order. A column of a strip is one tile of four
+//! results. The transform commutes with gathering rows, so harmonic convolution gains as much as an ordinary one.
+
+use fearless_simd::prelude::*;
+
+use crate::simd::{load, splat, store};
+
+const MAX_PAIRS: usize = 4;
+pub(super) const MAX_POINTS: usize = 2 * MAX_PAIRS + 2;
+
+pub(super) struct Winograd {
+    /// The positive point of each pair.
+    pairs: &'static [f32],
+    /// The polynomial in x squared that vanishes at every pair, without its leading 1.
+    all: [f32; MAX_PAIRS],
+    /// The same at every pair but one.
+    others: [[f32; MAX_PAIRS]; MAX_PAIRS],
+    /// Each tap's factor at each point.
+    pub(super) tap_factors: [[f32; MAX_POINTS]; 7],
+}
+
+impl Winograd {
+    pub(super) const RESULTS: usize = 4;
+    /// The places that the transform loads past a strip's end.
+    pub(super) const HALO: usize = 8;
+
+    /// For 2 to 7 taps.
+    pub(super) fn new(taps: usize) -> Self {
+        // The short binary fractions with the least rounding error: 6e-7, 1.3e-6 and 3e-6 of the largest result.
+        let pairs: &[f32] = match taps {
+            ..=3 => &[0.625, 1.5],
+            4..=5 => &[0.625, 1.0, 1.625],
+            _ => &[0.375, 0.875, 1.125, 2.5],
+        };
+        let vanishing = |skipped: Option<usize>| {
+            let mut polynomial = [1.0, 0.0, 0.0, 0.0, 0.0];
+            for (_, &point) in pairs.iter().enumerate().filter(|(pair, _)| Some(*pair) != skipped) {
+                let square = f64::from(point).powi(2);
+                polynomial = std::array::from_fn(|i| {
+                    i.checked_sub(1).map_or(0.0, |below| polynomial[below]) - square * polynomial[i]
+                });
+            }
+            std::array::from_fn(|power| polynomial[power] as f32)
+        };
+        let finite: Vec<f64> =
+            [0.0].into_iter().chain(pairs.iter().flat_map(|&point| [f64::from(point), -f64::from(point)])).collect();
+        let factor = |tap: usize, index: usize| match finite.get(index) {
+            Some(&point) => {
+                point.powi(tap as i32)
+                    / finite.iter().filter(|&&other| other != point).map(|other| point - other).product::<f64>()
+            }
+            None => f64::from(index == finite.len() && tap == finite.len() - 3),
+        };
+        Self {
+            pairs,
+            all: vanishing(None),
+            others: std::array::from_fn(|pair| vanishing(Some(pair))),
+            tap_factors: std::array::from_fn(|tap| std::array::from_fn(|index| factor(tap, index) as f32)),
+        }
+    }
+
+    pub(super) fn points(&self) -> usize {
+        2 * self.pairs.len() + 2
+    }
+
+    /// Transforms a gathered `row` into `columns` values at each point, `stride` apart in `points`.
+    #[inline(always)]
+    pub(super) fn transform_source<S: Simd>(
+        &self,
+        simd: S,
+        row: &[f32],
+        columns: usize,
+        points: &mut [f32],
+        stride: usize,
+    ) {
+        match self.pairs.len() {
+            2 => self.source_with::<S, 2>(simd, row, columns, points, stride),
+            3 => self.source_with::<S, 3>(simd, row, columns, points, stride),
+            _ => self.source_with::<S, 4>(simd, row, columns, points, stride),
+        }
+    }
+
+    #[inline(always)]
+    fn source_with<S: Simd, const PAIRS: usize>(
+        &self,
+        simd: S,
+        row: &[f32],
+        columns: usize,
+        points: &mut [f32],
+        stride: usize,
+    ) {
+        for column in (0..columns).step_by(S::f32s::LEN) {
+            let near = &row[4 * column..][..4 * S::f32s::LEN + Self::HALO];
+            let samples = [quarters(simd, near), quarters(simd, &near[4..]), quarters(simd, &near[8..])];
+            let samples = samples.as_flattened();
+            store::<S>(evaluate::<S>(&self.all[..PAIRS], samples), points, column);
+            for (pair, &point) in self.pairs[..PAIRS].iter().enumerate() {
+                let others = &self.others[pair][..PAIRS - 1];
+                let (even, odd) = (evaluate::<S>(others, &samples[2..]), evaluate::<S>(others, &samples[1..]));
+                store::<S>(odd.mul_add(point, even), points, (2 * pair + 1) * stride + column);
+                store::<S>(odd.mul_add(-point, even), points, (2 * pair + 2) * stride + column);
+            }
+            store::<S>(evaluate::<S>(&self.all[..PAIRS], &samples[1..]), points, (2 * PAIRS + 1) * stride + column);
+        }
+    }
+
+    /// Turns the sums at each point into a `row` of results.
+    #[inline(always)]
+    pub(super) fn results<S: Simd>(&self, simd: S, points: &[f32], stride: usize, row: &mut [f32]) {
+        let lanes = S::f32s::LEN;
+        for (column, row) in (0..).step_by(lanes).zip(row.chunks_exact_mut(4 * lanes)) {
+            let (zero, infinity) = (splat(simd, 0.0), load(simd, points, (self.points() - 1) * stride + column));
+            let mut results = [load(simd, points, column), zero, zero, infinity];
+            for (pair, &point) in self.pairs.iter().enumerate() {
+                let (plus, minus) = (
+                    load(simd, points, (2 * pair + 1) * stride + column),
+                    load(simd, points, (2 * pair + 2) * stride + column),
+                );
+                let (even, odd) = (plus + minus, (plus - minus) * point);
+                results = [
+                    results[0] + even,
+                    results[1] + odd,
+                    even.mul_add(point * point, results[2]),
+                    odd.mul_add(point * point, results[3]),
+                ];
+            }
+            let (evens, odds) = (results[0].interleave(results[2]), results[1].interleave(results[3]));
+            let (low, high) = (evens.0.interleave(odds.0), evens.1.interleave(odds.1));
+            for (index, vector) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
+                store::<S>(vector, row, index * lanes);
+            }
+        }
+    }
+
+    /// The adjoint of [`results`](Self::results).
+    #[inline(always)]
+    pub(super) fn transform_gradient<S: Simd>(&self, simd: S, row: &[f32], points: &mut [f32], stride: usize) {
+        for (column, row) in (0..).step_by(S::f32s::LEN).zip(row.chunks_exact(4 * S::f32s::LEN)) {
+            let [first, second, third, last] = quarters(simd, row);
+            store::<S>(first, points, column);
+            for (pair, &point) in self.pairs.iter().enumerate() {
+                let (even, odd) = (third.mul_add(point * point, first), last.mul_add(point * point, second));
+                store::<S>(odd.mul_add(point, even), points, (2 * pair + 1) * stride + column);
+                store::<S>(odd.mul_add(-point, even), points, (2 * pair + 2) * stride + column);
+            }
+            store::<S>(last, points, (self.points() - 1) * stride + column);
+        }
+    }
+}
+
+/// Every fourth value, from each of the first four.
+#[inline(always)]
+fn quarters<S: Simd>(simd: S, values: &[f32]) -> [S::f32s; 4] {
+    let lanes = S::f32s::LEN;
+    let low = load(simd, values, 0).deinterleave(load(simd, values, lanes));
+    let high = load(simd, values, 2 * lanes).deinterleave(load(simd, values, 3 * lanes));
+    let (evens, odds) = (low.0.deinterleave(high.0), low.1.deinterleave(high.1));
+    [evens.0, odds.0, evens.1, odds.1]
+}
+
+/// The sum of every other sample, weighted by `coefficients` and then 1.
+#[inline(always)]
+fn evaluate<S: Simd>(coefficients: &[f32], samples: &[S::f32s]) -> S::f32s {
+    let mut sum = samples[2 * coefficients.len()];
+    for (power, &coefficient) in coefficients.iter().enumerate() {
+        sum = samples[2 * power].mul_add(coefficient, sum);
+    }
+    sum
+}

@@ -1,0 +1,163 @@
+//! Moves pairs of real tiles between a tensor and their shared spectrum.
+
+use bytemuck::cast_slice_mut;
+use fearless_simd::prelude::*;
+
+use super::transform::Transform;
+use crate::conv::cpu::disjoint::Disjoint;
+use crate::conv::cpu::line::{Finish, Reading};
+use crate::conv::plan::{Operand, Spectral};
+use crate::simd::{load, store};
+
+/// One thread's buffers, each the size of a spectrum.
+pub(super) struct Tiles<'a> {
+    plan: &'a Spectral,
+    transform: &'a Transform,
+    tile: &'a mut [f32],
+    spectrum: &'a mut [f32],
+    /// The real and imaginary parts of a line, and between those uses the FFT's scratch.
+    spare: &'a mut [f32],
+}
+
+/// Where a line of a tile lies in a tensor.
+#[derive(Clone, Copy)]
+struct Line {
+    /// The offset of its row.
+    row: usize,
+    /// The tile's position along time.
+    tile: usize,
+}
+
+impl<'a> Tiles<'a> {
+    pub(super) const BUFFERS: usize = 3;
+
+    pub(super) fn new(plan: &'a Spectral, transform: &'a Transform, buffers: &'a mut [f32]) -> Self {
+        let (tile, rest) = buffers.split_at_mut(buffers.len() / Self::BUFFERS);
+        let (spectrum, spare) = rest.split_at_mut(tile.len());
+        Self { plan, transform, tile, spectrum, spare }
+    }
+
+    /// For each line of a transform, where its real and its imaginary part lie.
+    #[inline(always)]
+    fn lines(
+        &self,
+        operand: &'a Operand,
+        group: usize,
+        at: [usize; 2],
+    ) -> impl Iterator<Item = [Option<Line>; 2]> + use<'a> {
+        let parts = [0, 1]
+            .map(|part| operand.locate(group, at, part).map(|(offset, tile)| (offset, self.plan.tile_position(tile))));
+        let [outer, middle, last] = &operand.maps;
+        let line = move |a: usize, b: usize| {
+            parts.map(|part| {
+                let (offset, tile) = part?;
+                Some(Line {
+                    row: offset + (outer.index(tile[0], a)? * middle.len + middle.index(tile[1], b)?) * last.len,
+                    tile: tile[2],
+                })
+            })
+        };
+        (0..outer.extent).flat_map(move |a| (0..middle.extent).map(move |b| line(a, b)))
+    }
+
+    /// The spectrum of one transform of `operand`, followed by some slack.
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(
+        &mut self,
+        simd: S,
+        operand: &'a Operand,
+        source: &[f32],
+        group: usize,
+        at: [usize; 2],
+    ) -> &[f32] {
+        let (size, lanes, map) = (self.plan.sizes[2], S::f32s::LEN, &operand.maps[2]);
+        let padded = map.extent.next_multiple_of(lanes);
+        for (parts, index) in self.lines(operand, group, at).zip(0..) {
+            let (real, imaginary) = self.spare[..2 * padded].split_at_mut(padded);
+            for (line, places) in parts.into_iter().zip([&mut *real, &mut *imaginary]) {
+                let Some(Line { row, tile }) = line else {
+                    places.fill(0.0);
+                    continue;
+                };
+                let row = &source[row..][..map.len];
+                if map.spread == 1 && !map.flipped {
+                    let reading = Reading::new(map.extent, map.origin(tile), 1, map.len, map.mode);
+                    places[..reading.inside.start].fill(0.0);
+                    places[reading.inside.end..].fill(0.0);
+                    reading.read::<S, false>(simd, row, 1.0, &mut places[..map.extent]);
+                } else {
+                    places[map.extent..].fill(0.0);
+                    (0..map.extent)
+                        .for_each(|place| places[place] = map.index(tile, place).map_or(0.0, |index| row[index]));
+                }
+            }
+            // The last vector may run into the next line, which is written later, or into the buffer's slack.
+            let points = &mut self.tile[2 * index * size..];
+            for at in (0..padded).step_by(lanes) {
+                let (low, high) = load(simd, real, at).interleave(load(simd, imaginary, at));
+                store::<S>(low, points, 2 * at);
+                store::<S>(high, points, 2 * at + lanes);
+            }
+            points[2 * padded.min(size)..2 * size].fill(0.0);
+        }
+        let extents = operand.maps.map(|map| map.extent);
+        self.transform.forward(
+            extents,
+            cast_slice_mut(self.tile),
+            cast_slice_mut(self.spectrum),
+            cast_slice_mut(self.spare),
+        );
+        // Whatever scratch holds there would be multiplied too, and subnormal numbers are slow.
+        self.spectrum[2 * self.plan.points()..].fill(0.0);
+        self.spectrum
+    }
+
+    /// Inverts `spectrum`, which it spoils, and stores its two tiles.
+    #[inline(always)]
+    pub(super) fn store<S: Simd>(
+        &mut self,
+        simd: S,
+        spectrum: &mut [f32],
+        target: &Disjoint,
+        group: usize,
+        at: [usize; 2],
+        finishes: [Finish; 2],
+    ) {
+        let (operand, size, lanes) = (&self.plan.target, self.plan.sizes[2], S::f32s::LEN);
+        let (map, extents) = (&operand.maps[2], operand.maps.map(|map| map.extent));
+        self.transform.inverse(
+            extents,
+            cast_slice_mut(spectrum),
+            cast_slice_mut(self.tile),
+            cast_slice_mut(self.spare),
+        );
+        let padded = map.extent.next_multiple_of(lanes);
+        for (parts, index) in
+            self.lines(operand, group, at).zip(0..).filter(|(parts, _)| parts.iter().any(Option::is_some))
+        {
+            let (points, (real, imaginary)) =
+                (&self.tile[2 * index * size..], self.spare[..2 * padded].split_at_mut(padded));
+            for at in (0..padded).step_by(lanes) {
+                let (re, im) = load(simd, points, 2 * at).deinterleave(load(simd, points, 2 * at + lanes));
+                store::<S>(re, real, at);
+                store::<S>(im, imaginary, at);
+            }
+            for ((line, sums), finish) in parts.into_iter().zip([real, imaginary]).zip(&finishes) {
+                let Some(Line { row, tile }) = line else { continue };
+                let origin = map.origin(tile) as usize;
+                let (first, end) =
+                    (origin.div_ceil(map.spread), (origin + map.extent).div_ceil(map.spread).min(map.len));
+                #[expect(unsafe_code, reason = "tiles of different channels interleave in the target")]
+                // SAFETY: a target's tiles do not overlap, and each belongs to one task of the block.
+                let results = unsafe { target.part(row + first, end - first) };
+                if map.spread == 1 {
+                    finish.write(simd, sums, results);
+                } else {
+                    (first..)
+                        .zip(results)
+                        .for_each(|(index, result)| finish.put(result, sums[index * map.spread - origin]));
+                }
+            }
+        }
+    }
+}
