@@ -47,6 +47,11 @@ impl WorkgroupFft {
         Self { size, points, lanes: size / points, passes }
     }
 
+    /// Its points.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     /// The invocations that share one transform.
     pub fn lanes(&self) -> usize {
         self.lanes

@@ -12,6 +12,13 @@ fn kernels_are_valid_and_within_default_limits() {
         let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
         validator.validate(&module).unwrap_or_else(|e| panic!("{name}: {}", e.emit_to_string(&source)));
 
+        let fields = module.types.iter().find_map(|(_, kind)| match &kind.inner {
+            naga::TypeInner::Struct { members, .. } if kind.name.as_deref() == Some("Params") => Some(members),
+            _ => None,
+        });
+        let layout = fields.unwrap().iter().map(|field| (field.name.clone().unwrap(), field.offset));
+        assert!(layout.eq(descant_shaders::parameter_names(&source).into_iter().zip((0..).step_by(4))), "{name}");
+
         let globals = || module.global_variables.iter().map(|(_, global)| global);
         let shared = globals().filter(|global| global.space == naga::AddressSpace::WorkGroup);
         let shared_bytes: u32 =

@@ -1,6 +1,7 @@
 //! Buffers, and their reuse.
 
 use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
@@ -37,12 +38,13 @@ pub(crate) struct Pooled {
     buffer: wgpu::Buffer,
     pool: Arc<Mutex<Pool>>,
     generation: u64,
+    retired: AtomicBool,
 }
 
 impl Pooled {
     /// Keeps the buffer out of the pool, as when a mapping of it was abandoned.
-    pub(crate) fn retire(&mut self) {
-        self.generation = u64::MAX;
+    pub(crate) fn retire(&self) {
+        self.retired.store(true, Ordering::Relaxed);
     }
 }
 
@@ -57,7 +59,7 @@ impl Deref for Pooled {
 impl Drop for Pooled {
     fn drop(&mut self) {
         let mut pool = lock(&self.pool);
-        if pool.generation == self.generation {
+        if pool.generation == self.generation && !*self.retired.get_mut() {
             pool.spare.push(self.buffer.clone());
             while pool.spare.len() > Pool::MAX_BUFFERS
                 || pool.spare.iter().map(wgpu::Buffer::size).sum::<u64>() > Pool::MAX_BYTES
@@ -79,7 +81,12 @@ impl Context {
             (pool.spare.iter().rposition(|spare| spare.size() == size && spare.usage() == usage), pool.generation);
         let spare = found.map(|index| pool.spare.remove(index));
         drop(pool);
-        Pooled { buffer: spare.unwrap_or_else(|| self.create_buffer(size, usage)), pool: self.pool.clone(), generation }
+        Pooled {
+            buffer: spare.unwrap_or_else(|| self.create_buffer(size, usage)),
+            pool: self.pool.clone(),
+            generation,
+            retired: AtomicBool::new(false),
+        }
     }
 
     /// A pooled storage buffer that starts with `values`.
@@ -94,9 +101,9 @@ impl Context {
         self.filled(bytemuck::cast_slice(values), BufferUsages::STORAGE)
     }
 
-    /// A kernel's parameters.
-    pub(crate) fn uniform<T: Pod>(&self, params: &T) -> wgpu::Buffer {
-        self.filled(bytemuck::bytes_of(params), BufferUsages::UNIFORM)
+    /// The parameters of kernels.
+    pub(crate) fn uniform(&self, words: &[u32]) -> wgpu::Buffer {
+        self.filled(bytemuck::cast_slice(words), BufferUsages::UNIFORM)
     }
 
     // Not `create_buffer_init`, which panics on a lost device.

@@ -23,9 +23,18 @@ pub struct ContextOptions {
 pub struct Context {
     device: wgpu::Device,
     queue: wgpu::Queue,
-    pipelines: Arc<Mutex<HashMap<Kernel, wgpu::ComputePipeline>>>,
+    pipelines: Arc<Mutex<HashMap<Kernel, Arc<Pipeline>>>>,
     pub(crate) pool: Arc<Mutex<Pool>>,
     loss: Arc<OnceLock<String>>,
+    placeholder: Arc<OnceLock<wgpu::Buffer>>,
+}
+
+/// A compiled kernel.
+pub(crate) struct Pipeline {
+    pub(crate) compiled: wgpu::ComputePipeline,
+    pub(crate) layout: wgpu::BindGroupLayout,
+    /// The names of its parameters, in order.
+    pub(crate) fields: Vec<String>,
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -62,7 +71,14 @@ impl Context {
 
     /// Borrows the caller's device, and leaves its callbacks and error handler alone.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, pipelines: Arc::default(), pool: Arc::default(), loss: Arc::default() }
+        Self {
+            device,
+            queue,
+            pipelines: Arc::default(),
+            pool: Arc::default(),
+            loss: Arc::default(),
+            placeholder: Arc::default(),
+        }
     }
 
     /// The device.
@@ -80,19 +96,38 @@ impl Context {
         self.device.adapter_info().into()
     }
 
-    /// The most floats that one binding can hold.
+    /// Waits for all work submitted so far.
+    pub async fn finish(&self) -> Result<()> {
+        let (sender, done) = futures_channel::oneshot::channel();
+        self.queue.on_submitted_work_done(move || sender.send(()).unwrap_or(()));
+        self.checked(|| self.drive(None)).await??;
+        done.await.map_err(|error| self.lost(error))
+    }
+
+    pub(crate) fn is_same_device(&self, other: &Self) -> bool {
+        // Devices of different instances can compare equal, so only clones of one context count.
+        Arc::ptr_eq(&self.pool, &other.pool)
+    }
+
+    /// What is bound in place of an absent operand.
+    pub(crate) fn placeholder(&self) -> &wgpu::Buffer {
+        self.placeholder.get_or_init(|| self.table(&[0u32]))
+    }
+
+    /// The most floats that one binding can hold: a whole number of binding offsets.
     pub(crate) fn binding_floats(&self) -> usize {
         let limits = self.device.limits();
         // Kernels index with 32 bits, some of them signed.
-        (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31) / 4) as usize
+        (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31) / 256 * 64) as usize
     }
 
     /// The pipeline of `kernel`, compiled on first use.
-    pub(crate) fn pipeline(&self, kernel: &Kernel) -> wgpu::ComputePipeline {
+    pub(crate) fn pipeline(&self, kernel: &Kernel) -> Arc<Pipeline> {
         let label = Some(kernel.name());
         let compile = || {
-            let source = wgpu::ShaderSource::Wgsl(kernel.source().into());
-            self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            let text = kernel.source();
+            let (fields, source) = (descant_shaders::parameter_names(&text), wgpu::ShaderSource::Wgsl(text.into()));
+            let compiled = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: None,
                 module: &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
@@ -103,7 +138,8 @@ impl Context {
                     ..Default::default()
                 },
                 cache: None,
-            })
+            });
+            Arc::new(Pipeline { layout: compiled.get_bind_group_layout(0), compiled, fields })
         };
         lock(&self.pipelines).entry(kernel.clone()).or_insert_with(compile).clone()
     }

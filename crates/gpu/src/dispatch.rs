@@ -1,6 +1,8 @@
 //! One kernel launch, ready to be recorded any number of times.
 
 use crate::Context;
+use crate::context::Pipeline;
+use crate::tensor::Binding;
 
 pub(crate) struct Dispatch {
     pipeline: wgpu::ComputePipeline,
@@ -10,25 +12,28 @@ pub(crate) struct Dispatch {
 
 impl Dispatch {
     /// WebGPU's default limit for each dimension.
-    pub(crate) const MAX_WORKGROUPS: usize = 65_535;
+    const MAX_WORKGROUPS: usize = 65_535;
 
-    /// Binds `buffers` in order. Beyond the limit, workgroups fold into a second dimension, and the kernel must
-    /// ignore the surplus.
-    pub(crate) fn new(
+    /// Beyond the limit, workgroups fold into a second dimension, and the kernel must ignore the surplus.
+    pub(crate) fn new<'a>(
         context: &Context,
-        pipeline: &wgpu::ComputePipeline,
-        buffers: &[&wgpu::Buffer],
+        pipeline: &Pipeline,
+        bindings: impl IntoIterator<Item = &'a Binding>,
         workgroups: usize,
     ) -> Self {
-        let entries: Vec<_> = (0..)
-            .zip(buffers)
-            .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
-            .collect();
-        let descriptor =
-            wgpu::BindGroupDescriptor { label: None, layout: &pipeline.get_bind_group_layout(0), entries: &entries };
+        let entry = |(binding, Binding { buffer, bytes }): (u32, &'a Binding)| wgpu::BindGroupEntry {
+            binding,
+            resource: wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset: bytes.start,
+                size: wgpu::BufferSize::new(bytes.end - bytes.start),
+            }),
+        };
+        let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &pipeline.layout, entries: &entries };
         let rows = workgroups.div_ceil(Self::MAX_WORKGROUPS).max(1);
         Self {
-            pipeline: pipeline.clone(),
+            pipeline: pipeline.compiled.clone(),
             bindings: context.device().create_bind_group(&descriptor),
             workgroups: [workgroups.div_ceil(rows) as u32, rows as u32],
         }

@@ -7,12 +7,22 @@
 mod adapter;
 mod buffers;
 mod context;
+pub mod conv;
+pub mod convolver;
 mod dispatch;
 mod error;
+pub mod fft;
+pub mod harmonic;
+mod params;
 mod readback;
+mod rows;
 pub mod salience;
+mod tensor;
+mod work;
 
 pub use adapter::{DeviceInfo, devices};
 pub use context::{Context, ContextOptions};
 pub use error::{GpuError, Result};
+pub use tensor::GpuTensor;
 pub use wgpu;
+pub use work::Work;

@@ -15,16 +15,16 @@ pub(crate) struct Readback {
 }
 
 impl Context {
-    /// Submits `encoder`, followed by a copy of each source's first floats, one after another. Sources are not empty.
+    /// Submits `encoder`, followed by a copy of each source: a buffer, an offset in bytes, and some floats.
     pub(crate) fn submit_and_read(
         &self,
         mut encoder: wgpu::CommandEncoder,
-        sources: &[(&wgpu::Buffer, usize)],
+        sources: &[(&wgpu::Buffer, u64, usize)],
     ) -> Readback {
-        let staging = self.borrow_buffer(sources.iter().map(|(_, floats)| floats).sum(), READBACK);
+        let staging = self.borrow_buffer(sources.iter().map(|(_, _, floats)| floats).sum(), READBACK);
         let mut bytes = 0;
-        for &(source, floats) in sources {
-            encoder.copy_buffer_to_buffer(source, 0, &staging, bytes, 4 * floats as u64);
+        for &(source, offset, floats) in sources {
+            encoder.copy_buffer_to_buffer(source, offset, &staging, bytes, 4 * floats as u64);
             bytes += 4 * floats as u64;
         }
         let submission = self.queue().submit([encoder.finish()]);
@@ -44,7 +44,7 @@ impl Context {
         Ok(())
     }
 
-    fn lost(&self, cause: impl ToString) -> GpuError {
+    pub(crate) fn lost(&self, cause: impl ToString) -> GpuError {
         self.loss().unwrap_or_else(|| GpuError::Lost(cause.to_string()))
     }
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use descant_core::salience::{Batch, BatchOutput, SaliencePlan};
 use descant_shaders::{HarmonicSum, Kernel, SpectralPeaks, WorkgroupFft};
 
 use crate::buffers::{Pooled, STORAGE};
-use crate::context::Faults;
+use crate::context::{Faults, Pipeline};
 use crate::dispatch::Dispatch;
+use crate::params::{Params, params};
 use crate::readback::Readback;
+use crate::tensor::Binding;
 use crate::{Context, Result};
 
 /// Runs a [`SaliencePlan`] on a device. Only the salience peaks come back, unless the dense salience is asked for.
@@ -22,38 +23,32 @@ pub struct GpuSalience {
 
 /// A kernel with its first two bindings.
 struct Stage {
-    pipeline: wgpu::ComputePipeline,
+    pipeline: Arc<Pipeline>,
     params: wgpu::Buffer,
     tables: wgpu::Buffer,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct PeakParams {
-    window: u32,
-    roots: u32,
-    loudness: u32,
-    top_bin: u32,
-    max_peaks: u32,
-    peak_floor: f32,
-    silence: f32,
-    compression: f32,
-    bins_per_octave: f32,
-    axis_shift: f32,
-}
+impl Stage {
+    fn new(context: &Context, kernel: &Kernel, params: &Params, tables: wgpu::Buffer) -> Self {
+        let pipeline = context.pipeline(kernel);
+        Self { params: context.uniform(&params.words(&pipeline.fields).collect::<Vec<_>>()), pipeline, tables }
+    }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct SumParams {
-    max_peaks: u32,
-    max_candidates: u32,
-    harmonic_taps: u32,
-    smoothing_taps: u32,
-    sum_bins: u32,
-    bins: u32,
-    lowest_cents: f32,
-    cents_per_bin: f32,
-    candidate_floor: f32,
+    /// A launch of this kernel, or of a twin with the same parameters.
+    fn dispatch<'a>(
+        &self,
+        context: &Context,
+        twin: Option<&Pipeline>,
+        buffers: impl IntoIterator<Item = &'a Pooled>,
+        frames: usize,
+    ) -> Dispatch {
+        let bindings: Vec<Binding> = [&self.params, &self.tables]
+            .map(Binding::from)
+            .into_iter()
+            .chain(buffers.into_iter().map(|buffer| (&**buffer).into()))
+            .collect();
+        Dispatch::new(context, twin.unwrap_or(&self.pipeline), &bindings, frames)
+    }
 }
 
 /// A batch that the device is working on.
@@ -109,13 +104,15 @@ impl GpuSalience {
             sizes[..1 + usize::from(dense)].iter().map(|&floats| context.borrow_buffer(floats, STORAGE)).collect();
         let dense_pipeline =
             dense.then(|| context.pipeline(&Kernel::HarmonicSum(HarmonicSum::new(plan.axis_bins, true))));
-        let mut bindings = vec![&self.sum.params, &self.sum.tables, &partials];
-        bindings.extend(results.iter().map(|buffer| &**buffer));
-        let sum = Dispatch::new(context, dense_pipeline.as_ref().unwrap_or(&self.sum.pipeline), &bindings, frames);
+        let sum =
+            self.sum.dispatch(context, dense_pipeline.as_deref(), [&partials].into_iter().chain(&results), frames);
 
         let mut encoder = context.device().create_command_encoder(&Default::default());
         Dispatch::record([&find_peaks, &sum], &mut encoder);
-        context.submit_and_read(encoder, &results.iter().map(|buffer| &**buffer).zip(sizes).collect::<Vec<_>>())
+        context.submit_and_read(
+            encoder,
+            &results.iter().zip(sizes).map(|(buffer, floats)| (&**buffer, 0, floats)).collect::<Vec<_>>(),
+        )
     }
 
     /// The first kernel, with its samples, frame starts and output.
@@ -125,8 +122,7 @@ impl GpuSalience {
             context.upload_pooled(&samples[starts[0] as usize..starts[frames - 1] as usize + settings.frame_size]);
         let starts = context.upload_pooled(&starts.iter().map(|start| start - starts[0]).collect::<Vec<_>>());
         let partials = context.borrow_buffer(2 * (settings.max_peaks + 1) * frames, STORAGE);
-        let bindings = [&self.peaks.params, &self.peaks.tables, &samples, &starts, &partials];
-        (Dispatch::new(context, &self.peaks.pipeline, &bindings, frames), [samples, starts, partials])
+        (self.peaks.dispatch(context, None, [&samples, &starts, &partials], frames), [samples, starts, partials])
     }
 }
 
@@ -157,42 +153,38 @@ fn peak_stage(context: &Context, plan: &SaliencePlan) -> Stage {
         let offset = tables.len();
         tables.extend(values);
         tables.resize(offset + settings.fft_size, 0.0);
-        offset as u32 / 2
+        offset / 2
     };
     let roots: Vec<f32> =
         (0..settings.fft_size / 2).flat_map(|bin| WorkgroupFft::root(bin, settings.fft_size)).collect();
-    let params = PeakParams {
-        window: append(&plan.window),
-        roots: append(&roots),
-        loudness: append(&plan.loudness),
-        top_bin: plan.peak_bins.end as u32,
-        max_peaks: settings.max_peaks as u32,
-        peak_floor: plan.peak_floor,
-        silence: SaliencePlan::SILENCE,
-        compression: settings.compression,
-        bins_per_octave: plan.bins_per_octave,
-        axis_shift: plan.axis_shift,
-    };
-    Stage {
-        pipeline: context.pipeline(&Kernel::SpectralPeaks(kernel)),
-        params: context.uniform(&params),
-        tables: context.table(&tables),
-    }
+    let params = params!(
+        window = append(&plan.window),
+        roots = append(&roots),
+        loudness = append(&plan.loudness),
+        top_bin = plan.peak_bins.end,
+        max_peaks = settings.max_peaks,
+        peak_floor = plan.peak_floor,
+        silence = SaliencePlan::SILENCE,
+        compression = settings.compression,
+        bins_per_octave = plan.bins_per_octave,
+        axis_shift = plan.axis_shift,
+    );
+    Stage::new(context, &Kernel::SpectralPeaks(kernel), &params, context.table(&tables))
 }
 
 fn sum_stage(context: &Context, plan: &SaliencePlan) -> Stage {
     let settings = &plan.settings;
-    let params = SumParams {
-        max_peaks: settings.max_peaks as u32,
-        max_candidates: settings.max_candidates as u32,
-        harmonic_taps: plan.harmonic_taps.len() as u32,
-        smoothing_taps: plan.smoothing_taps.len() as u32,
-        sum_bins: plan.sum_bins() as u32,
-        bins: plan.bins as u32,
-        lowest_cents: plan.lowest_cents(),
-        cents_per_bin: settings.cents_per_bin,
-        candidate_floor: settings.candidate_floor,
-    };
+    let params = params!(
+        max_peaks = settings.max_peaks,
+        max_candidates = settings.max_candidates,
+        harmonic_taps = plan.harmonic_taps.len(),
+        smoothing_taps = plan.smoothing_taps.len(),
+        sum_bins = plan.sum_bins(),
+        bins = plan.bins,
+        lowest_cents = plan.lowest_cents(),
+        cents_per_bin = settings.cents_per_bin,
+        candidate_floor = settings.candidate_floor,
+    );
     let taps: Vec<_> = plan
         .harmonic_taps
         .iter()
@@ -200,7 +192,7 @@ fn sum_stage(context: &Context, plan: &SaliencePlan) -> Stage {
         .map(|tap| [tap.offset as u32, tap.weight.to_bits()])
         .collect();
     let kernel = Kernel::HarmonicSum(HarmonicSum::new(plan.axis_bins, false));
-    Stage { pipeline: context.pipeline(&kernel), params: context.uniform(&params), tables: context.table(&taps) }
+    Stage::new(context, &kernel, &params, context.table(&taps))
 }
 
 #[cfg(test)]
@@ -225,7 +217,7 @@ mod tests {
             let mut encoder = context.device().create_command_encoder(&Default::default());
             Dispatch::record([&dispatch], &mut encoder);
             let (row, mut rows) = (plan.settings.max_peaks + 1, Vec::<[f32; 2]>::new());
-            let readback = context.submit_and_read(encoder, &[(&partials, 2 * row * batch.starts().len())]);
+            let readback = context.submit_and_read(encoder, &[(&partials, 0, 2 * row * batch.starts().len())]);
             block_on(readback.read(&context, |floats| rows.extend(bytemuck::cast_slice::<_, [f32; 2]>(floats))))
                 .unwrap();
 

@@ -13,7 +13,7 @@ fn conjugate(a: vec2f) -> vec2f {
 // Scatters strided accesses over the memory banks with no padding, for which the largest transform has no room.
 // It is linear over XOR, so the part of an index that is constant folds away.
 fn slot(index: u32) -> u32 {
-    return index ^ ((index >> 4u) & 31u);
+    return index ^ ((index >> 4u) & 31u) ^ ((index >> 8u) & 14u);
 }
 
 const COS_16TH = 0.9238795325112867;

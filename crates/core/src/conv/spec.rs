@@ -303,11 +303,8 @@ impl ConvSpec {
         self.check_parameters(["weight", "bias", "mix"], parameters)
     }
 
-    pub(super) fn check_parameters(
-        &self,
-        [weight, bias, mix]: [&'static str; 3],
-        lengths: Parameters<usize>,
-    ) -> Result<()> {
+    /// The same for the parameters or their gradients alone, under these names.
+    pub fn check_parameters(&self, [weight, bias, mix]: [&'static str; 3], lengths: Parameters<usize>) -> Result<()> {
         check_len(weight, lengths.weight, &self.weight_shape)?;
         lengths.bias.map_or(Ok(()), |len| check_len(bias, len, &self.weight_shape[..1]))?;
         Harmonics::check_mix(self.harmonics(), mix, lengths.mix)

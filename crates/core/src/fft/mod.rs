@@ -10,11 +10,13 @@
 //! # Ok::<(), descant_core::Error>(())
 //! ```
 
+mod chirp;
 mod cpu;
 pub(crate) mod real;
 pub mod reference;
 mod spec;
 pub(crate) mod untangle;
 
+pub use chirp::Chirp;
 pub use cpu::CpuFft;
 pub use spec::{FftKind, FftSpec, MAX_LENGTH};

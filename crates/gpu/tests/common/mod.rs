@@ -1,17 +1,50 @@
-use descant_gpu::{Context, ContextOptions};
+#![allow(dead_code, reason = "each test file uses some of it")]
+
+use descant_core::tensor::{TOLERANCE, Tensor, relative_error};
+use descant_gpu::{Context, ContextOptions, GpuTensor, Result, Work};
+use pollster::block_on;
 
 /// A device at WebGPU's default limits. A machine with no adapter fails the tests.
 pub fn context() -> Context {
-    pollster::block_on(Context::new(ContextOptions { allow_software: true, default_limits: true })).unwrap()
+    block_on(Context::new(ContextOptions { allow_software: true, default_limits: true })).unwrap()
 }
 
 /// A borrowed device whose bindings and buffers hold only `bytes`, so that small work must be split.
 pub fn cramped_context(bytes: u64) -> Context {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let adapter = block_on(instance.request_adapter(&Default::default())).unwrap();
     let required_limits =
         wgpu::Limits { max_storage_buffer_binding_size: bytes, max_buffer_size: 2 * bytes, ..Default::default() };
     let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    let (device, queue) = block_on(adapter.request_device(&descriptor)).unwrap();
     Context::from_device(device, queue)
+}
+
+pub fn noise(shape: &[usize], seed: u64) -> Tensor {
+    Tensor::uniform(shape, 1.0, seed).unwrap()
+}
+
+pub fn upload(context: &Context, tensor: &Tensor) -> GpuTensor {
+    block_on(GpuTensor::upload(context, tensor)).unwrap()
+}
+
+/// Values so large that one left unwritten shows. A GPU promises nothing about NaN.
+pub fn poisoned(context: &Context, shape: &[usize]) -> GpuTensor {
+    upload(context, &Tensor::new(shape, vec![1e30; shape.iter().product()]).unwrap())
+}
+
+pub fn download(tensor: &GpuTensor) -> Vec<f32> {
+    block_on(tensor.download()).unwrap().into_values()
+}
+
+pub fn submit(work: impl Future<Output = Result<Work>>) -> Work {
+    let work = block_on(work).unwrap();
+    block_on(work.submit()).unwrap();
+    work
+}
+
+#[track_caller]
+pub fn assert_close(got: &GpuTensor, want: &[f32], case: impl std::fmt::Debug) {
+    let error = relative_error(&download(got), want);
+    assert!(error < TOLERANCE, "an error of {error} in {case:?}");
 }

@@ -1,0 +1,345 @@
+//! Launches the two direct kernels, which serve ordinary and harmonic convolution alike.
+
+use descant_core::conv::PaddingMode;
+use descant_core::conv::plan::{Gather, Pass, RowMap, TimeMap};
+use descant_core::harmonic::RowTable;
+use descant_shaders::{Kernel, Product, RowTile, WeightGradient};
+
+use super::step::Call;
+use crate::params::{Params, params};
+use crate::tensor::{View, runs};
+use crate::work::{Builder, Launch, MAX_TURNS, SUBMIT_COST, pieces};
+use crate::{Context, GpuTensor, Result};
+
+pub(super) struct Direct {
+    gathers: Vec<Gather>,
+    table: Option<Table>,
+    /// The number of partial results, in a weight gradient.
+    parts: Option<usize>,
+}
+
+/// Lists of blends: one for each target row in a product, and one for each slot in a weight gradient.
+struct Table {
+    buffer: wgpu::Buffer,
+    /// The most rows in a blend.
+    terms: usize,
+    longest: usize,
+    mean_len: f64,
+}
+
+impl Table {
+    fn new(context: &Context, table: &RowTable, by_slot: bool, anchor: Option<u32>) -> Result<Self> {
+        let (mut lists, mut terms) = (vec![Vec::new(); if by_slot { table.slots() } else { table.rows() }], 1);
+        for (row, slot) in (0..table.rows()).flat_map(|row| (0..table.slots()).map(move |slot| (row, slot))) {
+            let (list, key) = if by_slot { (slot, row) } else { (row, slot) };
+            let blends = table.terms(row, slot).chunk_by(|a, b| a.anchor == b.anchor).flat_map(|terms| terms.chunks(2));
+            for blend in blends.filter(|blend| anchor.is_none_or(|anchor| blend[0].anchor == anchor)) {
+                let (first, second) = (blend[0], blend.get(1));
+                let (other_row, other_weight) = second.map_or((first.row, 0.0), |term| (term.row, term.weight));
+                lists[list].push([
+                    key as u32,
+                    first.row,
+                    other_row,
+                    first.weight.to_bits(),
+                    f32::to_bits(other_weight),
+                    first.anchor,
+                ]);
+                terms = terms.max(blend.len());
+            }
+        }
+        let (longest, total) =
+            (lists.iter().map(Vec::len).max().unwrap_or(0), lists.iter().map(Vec::len).sum::<usize>());
+        Ok(Self { buffer: context.lists(&lists)?, terms, longest, mean_len: total as f64 / lists.len() as f64 })
+    }
+}
+
+pub(super) fn row_tile(time: &TimeMap) -> RowTile {
+    let mut tile = RowTile::new(time.taps, time.stride == 1 && time.dilation == 1);
+    tile.padded = time.mode != PaddingMode::Zeros;
+    tile
+}
+
+/// The fields of `conv/gather.wgsl` that follow from the plan.
+fn gather_params(gather: &Gather) -> Params {
+    let Gather { groups, sources, targets, weight_strides: [source_stride, target_stride], .. } = *gather;
+    let TimeMap {
+        source_len,
+        mode,
+        start,
+        stride,
+        dilation,
+        count,
+        taps,
+        first_tap,
+        tap_step,
+        kernel,
+        target_len,
+        target_start,
+        target_step,
+    } = gather.time;
+    let [source_rows, target_rows] = gather.rows.rows();
+    let mut params = params!(
+        groups,
+        sources,
+        targets,
+        source_rows,
+        target_rows,
+        slots = gather.rows.slots(),
+        source_stride,
+        target_stride,
+        mode
+    );
+    if let RowMap::Regular { axes, transposed, .. } = gather.rows {
+        params.set("transposed", transposed);
+        for (index, axis) in axes.iter().enumerate() {
+            let (sources, targets) = if transposed { (axis.output, axis.input) } else { (axis.input, axis.output) };
+            params.nest(
+                "",
+                params!(
+                    sources,
+                    targets,
+                    kernel = axis.kernel,
+                    stride = axis.stride,
+                    dilation = axis.dilation,
+                    before = axis.before
+                ),
+                index,
+            );
+        }
+    }
+    params.with(params!(
+        line_len = source_len,
+        start,
+        stride,
+        dilation,
+        count,
+        taps,
+        kernel,
+        first_tap,
+        tap_step,
+        target_len,
+        target_start,
+        target_step
+    ))
+}
+
+/// The floats in one batch item of the source and of the target.
+fn item_lens(gather: &Gather) -> [usize; 2] {
+    let [source_rows, target_rows] = gather.rows.rows();
+    [gather.sources * source_rows * gather.time.source_len, gather.targets * target_rows * gather.time.target_len]
+        .map(|len| gather.groups * len)
+}
+
+/// The workgroups that share each part of a weight gradient.
+fn gradient_tiles(gather: &Gather, kernel: &WeightGradient) -> usize {
+    let [outputs, inputs, _] = kernel.block();
+    let taps = gather.time.taps.div_ceil(kernel.tile.taps());
+    gather.groups * gather.targets.div_ceil(outputs) * gather.sources.div_ceil(inputs) * gather.rows.slots() * taps
+}
+
+/// The segments in a piece, and the pieces in a row.
+fn row_pieces(gather: &Gather) -> (usize, usize) {
+    let segments = gather.time.count.div_ceil(RowTile::SEGMENT);
+    let pieces = segments.div_ceil(16);
+    (segments.div_ceil(pieces), pieces)
+}
+
+impl Direct {
+    pub(super) fn new(
+        context: &Context,
+        gathers: Vec<Gather>,
+        pass: Pass,
+        anchor: Option<u32>,
+        budget: usize,
+    ) -> Result<Self> {
+        const WORKGROUPS_TO_FILL_A_GPU: usize = 1024;
+        let (gather, by_slot) = (&gathers[0], pass == Pass::WeightGradient);
+        let table = match &gather.rows {
+            RowMap::Table(table) => Some(Table::new(context, table, by_slot, anchor)?),
+            RowMap::Regular { .. } => None,
+        };
+        let parts = by_slot.then(|| {
+            let kernel = WeightGradient::new(row_tile(&gather.time), gather.sources, gather.targets);
+            let rounds = (gather.batch * gather.rows.rows()[1] * row_pieces(gather).1).div_ceil(kernel.block()[2]);
+            let fitting = (budget / 4).min(context.binding_floats()).min(1 << 20) / gather.weight_len();
+            WORKGROUPS_TO_FILL_A_GPU.div_ceil(gradient_tiles(gather, &kernel)).min(rounds).min(fitting).max(1)
+        });
+        Ok(Self { gathers, table, parts })
+    }
+
+    pub(super) fn scratch_lens(&self) -> Vec<usize> {
+        self.parts.filter(|&parts| parts > 1).map(|parts| parts * self.gathers[0].weight_len()).into_iter().collect()
+    }
+
+    pub(super) fn emit(&self, builder: &mut Builder, scratch: &[GpuTensor], call: Call, target: View) -> Result<()> {
+        match (self.parts, scratch) {
+            (None, _) => return self.gathers.iter().try_for_each(|gather| self.product(builder, gather, call, target)),
+            (Some(parts), []) => self.weight_gradient(builder, parts, call, target),
+            (Some(parts), [partial, ..]) => {
+                self.weight_gradient(builder, parts, Call { accumulate: false, ..call }, partial.view());
+                builder.add_parts(
+                    partial.view(),
+                    [parts, self.gathers[0].weight_len()],
+                    None,
+                    target,
+                    call.accumulate,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tile(&self, gather: &Gather, windowed: bool) -> RowTile {
+        let mut tile = row_tile(&gather.time);
+        (tile.terms, tile.windowed) = (self.table.as_ref().map_or(0, |table| table.terms), windowed);
+        tile
+    }
+
+    fn product(&self, builder: &mut Builder, gather: &Gather, call: Call, target: View) -> Result<()> {
+        let ([source_len, target_len], weights, rows) =
+            (item_lens(gather), call.second.windows(0..gather.weight_len()), gather.rows.rows()[1]);
+        let mut constants = vec![builder.optional("the length of bias", call.bias)?];
+        if let Some(table) = &self.table {
+            constants.extend([(&table.buffer).into(), builder.optional("the length of mix", call.mix)?]);
+        }
+        for items in runs(gather.batch, &[(call.first, source_len), (target, target_len)]) {
+            let reads = call.first.windows(items.start * source_len..items.end * source_len);
+            let kernel =
+                Product::new(self.tile(gather, reads.len() * weights.len() > 1), gather.sources, gather.targets);
+            let ([targets, segments, depth], taps) = (kernel.block(), kernel.tile.taps());
+            let (row_segments, tap_runs) =
+                (items.len() * gather.time.count.div_ceil(RowTile::SEGMENT), gather.time.taps.div_ceil(taps));
+            let (columns, slots, mean_slots) = match &self.table {
+                Some(table) => (rows * row_segments.div_ceil(segments), table.longest, table.mean_len),
+                None => ((rows * row_segments).div_ceil(segments), gather.rows.slots(), gather.rows.slots() as f64),
+            };
+            let workgroups = gather.targets.div_ceil(targets) * gather.groups * columns;
+
+            let channels = gather.sources.min(depth * MAX_TURNS / 2);
+            let steps = pieces(slots * tap_runs, MAX_TURNS / (channels.div_ceil(depth) + 1));
+            let turns: Vec<_> = steps
+                .flat_map(|steps| pieces(gather.sources, channels).map(move |sources| (steps.clone(), sources)))
+                .collect();
+            let terms: Vec<_> = reads
+                .iter()
+                .flat_map(|read| weights.iter().map(move |weight| (read, weight)))
+                .flat_map(|windows| turns.iter().map(move |turns| (windows, turns)))
+                .collect();
+            let shared = gather_params(gather).with(params!(
+                first_item = items.start,
+                items = items.len(),
+                mixed = call.mix.is_some()
+            ));
+            for written in target.windows(items.start * target_len..items.end * target_len) {
+                for (index, ((read, weight), (steps, sources))) in terms.iter().enumerate() {
+                    let last = index + 1 == terms.len();
+                    let params = shared
+                        .clone()
+                        .with(read.params("source", 1))
+                        .with(weight.params("weight", 1))
+                        .with(written.params("result", 1))
+                        .with(params!(
+                            first_step = steps.start,
+                            end_step = steps.end,
+                            first_source = sources.start,
+                            end_source = sources.end,
+                            accumulate = index > 0,
+                            biased = last && call.bias.is_some(),
+                            slope = if last { call.slope } else { 1.0 },
+                        ));
+                    let each = targets * segments * RowTile::SEGMENT * taps * sources.len().next_multiple_of(depth);
+                    let cost = each as f64 * steps.len() as f64 * mean_slots / slots.max(1) as f64;
+                    let bindings: Vec<_> = [read, weight, &&written]
+                        .iter()
+                        .map(|window| window.binding.clone())
+                        .chain(constants.iter().cloned())
+                        .collect();
+                    builder.push_in_pieces(
+                        Launch { kernel: Kernel::Product(kernel), params, workgroups, cost },
+                        &bindings,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn weight_gradient(&self, builder: &mut Builder, parts: usize, call: Call, target: View) {
+        let gather = &self.gathers[0];
+        let ([source_len, gradient_len], weights, (piece, row_pieces)) =
+            (item_lens(gather), gather.weight_len(), row_pieces(gather));
+        let (rows, mean_rows) = self
+            .table
+            .as_ref()
+            .map_or((gather.rows.rows()[1], gather.rows.rows()[1] as f64), |table| (table.longest, table.mean_len));
+        for written in target.windows(0..parts * weights) {
+            let mut accumulate = call.accumulate;
+            for items in runs(gather.batch, &[(call.first, source_len), (call.second, gradient_len)]) {
+                let reads = call.first.windows(items.start * source_len..items.end * source_len);
+                let gradients = call.second.windows(items.start * gradient_len..items.end * gradient_len);
+                let kernel = WeightGradient::new(
+                    self.tile(gather, reads.len() * gradients.len() > 1),
+                    gather.sources,
+                    gather.targets,
+                );
+                let rounds = pieces(
+                    (items.len() * rows * row_pieces).div_ceil(parts * kernel.block()[2]),
+                    MAX_TURNS / (piece + 1),
+                );
+                let shared = gather_params(gather)
+                    .with(params!(first_item = items.start, items = items.len(), parts, weights, piece))
+                    .with(written.params("result", 1));
+                for (read, gradient) in
+                    reads.iter().flat_map(|read| gradients.iter().map(move |gradient| (read, gradient)))
+                {
+                    for rounds in rounds.clone() {
+                        let own = params!(
+                            first_round = rounds.start,
+                            end_round = rounds.end,
+                            accumulate = std::mem::replace(&mut accumulate, true)
+                        );
+                        let params = shared
+                            .clone()
+                            .with(own)
+                            .with(read.params("source", 1))
+                            .with(gradient.params("gradient", 1));
+                        let each =
+                            kernel.block().iter().product::<usize>() * kernel.tile.taps() * RowTile::SEGMENT * piece;
+                        let cost = each as f64 * rounds.len() as f64 * mean_rows / rows.max(1) as f64;
+                        let windows = [read, gradient, &written].map(|window| window.binding.clone());
+                        let bindings: Vec<_> = windows
+                            .into_iter()
+                            .chain(self.table.as_ref().map(|table| (&table.buffer).into()))
+                            .collect();
+                        let workgroups = parts * gradient_tiles(gather, &kernel);
+                        builder.push_in_pieces(
+                            Launch { kernel: Kernel::WeightGradient(kernel), params, workgroups, cost },
+                            &bindings,
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Builder {
+    /// Pushes `launch`, whose cost is that of one workgroup, as dispatches that each fit a submission.
+    fn push_in_pieces(&mut self, launch: Launch, bindings: &[crate::tensor::Binding]) {
+        // Fewer workgroups would leave a large GPU idle.
+        const LEAST: usize = 1024;
+        let count = launch.workgroups.div_ceil(((SUBMIT_COST / launch.cost) as usize).max(LEAST));
+        for piece in pieces(launch.workgroups, launch.workgroups.div_ceil(count)) {
+            let params = launch.params.clone().with(params!(first_workgroup = piece.start, workgroups = piece.len()));
+            self.push(
+                &Launch {
+                    kernel: launch.kernel.clone(),
+                    params,
+                    workgroups: piece.len(),
+                    cost: launch.cost * piece.len() as f64,
+                },
+                bindings.to_vec(),
+            );
+        }
+    }
+}

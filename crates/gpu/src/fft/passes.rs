@@ -1,0 +1,212 @@
+//! A power-of-two FFT as a chain of passes through memory.
+
+use std::ops::Range;
+
+use descant_core::Error;
+use descant_shaders::{Access, FftPass, Kernel, Middle, WorkgroupFft};
+
+use crate::params::{Params, params};
+use crate::tensor::{Binding, View, runs};
+use crate::work::{Builder, Launch};
+use crate::{Context, Result};
+
+/// The transform along the middle axis of `[outer, size, inner]`.
+pub(crate) struct Passes {
+    size: usize,
+    inner: usize,
+    passes: Vec<Pass>,
+}
+
+struct Pass {
+    kernel: FftPass,
+    tables: wgpu::Buffer,
+    params: Params,
+    /// Its transforms in each line.
+    stride: usize,
+}
+
+/// The built-in parts of a chain's first and last pass.
+#[derive(Clone, Copy)]
+pub(crate) struct Ends<'a> {
+    pub(crate) load: Access,
+    pub(crate) store: Access,
+    /// What each point read is multiplied by, if not empty.
+    pub(crate) load_factors: &'a [[f32; 2]],
+    pub(crate) store_factors: &'a [[f32; 2]],
+    /// `Plain`, or what the single pass of a short transform does.
+    pub(crate) middle: Middle,
+}
+
+impl Ends<'_> {
+    pub(crate) fn new(load: Access, store: Access) -> Self {
+        Self { load, store, load_factors: &[], store_factors: &[], middle: Middle::Plain }
+    }
+}
+
+/// What a pass reads or writes.
+#[derive(Clone)]
+pub(crate) struct Port<'a> {
+    pub(crate) view: View<'a>,
+    pub(crate) reach: Reach,
+    /// Its fields, without the prefix that says which side it is.
+    pub(crate) params: Params,
+}
+
+/// The floats that lines touch.
+#[derive(Clone)]
+pub(crate) enum Reach {
+    /// This many for each outer index, one after another.
+    Slabs(usize),
+    /// Any of these.
+    Within(Range<usize>),
+}
+
+/// What the last pass does to its results, and the bindings that follow its result.
+#[derive(Clone, Default)]
+pub(crate) struct Finish {
+    pub(crate) params: Params,
+    pub(crate) bindings: Vec<Binding>,
+    pub(crate) accumulate: bool,
+    pub(crate) biased: bool,
+    /// The activation's factor on negative results.
+    pub(crate) slope: Option<f32>,
+}
+
+impl<'a> Port<'a> {
+    /// Complex values, of `[outer, size, inner]`. A `sign` of -1 conjugates.
+    pub(crate) fn complex(view: View<'a>, size: usize, inner: usize, sign: f32) -> Self {
+        Self {
+            view,
+            reach: Reach::Slabs(2 * size * inner),
+            params: params!(outer = size * inner, step = inner, inner = 1usize, count = size, sign),
+        }
+    }
+}
+
+/// The sizes of the passes of a transform.
+pub(crate) fn pass_sizes(size: usize, strided: bool) -> Vec<usize> {
+    // Short enough that a workgroup reads several neighbouring lines.
+    const STRIDED_BITS: u32 = 10;
+    if size <= if strided { 1 << STRIDED_BITS } else { WorkgroupFft::MAX_SIZE } {
+        return vec![size];
+    }
+    let count = size.ilog2().div_ceil(STRIDED_BITS);
+    (0..count).map(|pass| 1 << ((size.ilog2() + pass) / count)).collect()
+}
+
+impl Passes {
+    /// With [`Middle::Unpair`], `size` counts real samples.
+    pub(crate) fn new(context: &Context, size: usize, inner: usize, ends: Ends) -> Result<Self> {
+        let sizes = if ends.middle == Middle::Unpair { vec![size / 2] } else { pass_sizes(size, inner > 1) };
+        let (mut passes, mut span) = (Vec::new(), 1);
+        for (index, &radix) in sizes.iter().enumerate() {
+            let mut kernel = FftPass::new(radix, inner > 1 || sizes.len() > 1);
+            kernel.middle = if index > 0 { Middle::Twiddle } else { ends.middle };
+            let mut tables = kernel.fft.twiddles();
+            let stride = if sizes.len() > 1 { size / radix } else { 1 };
+            let mut params = params!(inner, stride, span, roots = tables.len());
+            if matches!(kernel.middle, Middle::Twiddle | Middle::Unpair) {
+                let coarse = (0..size).step_by(FftPass::ROOT_SPLIT);
+                tables.extend((0..FftPass::ROOT_SPLIT).chain(coarse).map(|power| WorkgroupFft::root(power, size)));
+            }
+            if index == 0 {
+                (kernel.load, kernel.load_factors) = (ends.load, !ends.load_factors.is_empty());
+                params.set("source_factors", tables.len());
+                tables.extend(ends.load_factors);
+            }
+            if index + 1 == sizes.len() {
+                (kernel.store, kernel.store_factors) = (ends.store, !ends.store_factors.is_empty());
+                params.set("result_factors", tables.len());
+                tables.extend(ends.store_factors);
+            }
+            Error::check_range(
+                "the floats in the tables of an FFT of this length",
+                2 * tables.len(),
+                0..=context.binding_floats(),
+            )?;
+            passes.push(Pass { kernel, tables: context.table(&tables), params, stride });
+            span *= radix;
+        }
+        Ok(Self { size, inner, passes })
+    }
+
+    /// The number of passes.
+    pub(crate) fn len(&self) -> usize {
+        self.passes.len()
+    }
+
+    /// Transforms `outer` slabs. Pass `i` leaves its result in `between[i]`, and the last in `result`. `first` holds
+    /// further parameters of the first pass.
+    pub(crate) fn emit(
+        &self,
+        builder: &mut Builder,
+        outer: usize,
+        (source, first): (Port, Params),
+        between: &[View],
+        (result, finish): (Port, Finish),
+    ) {
+        let stored = |index: usize| Port::complex(between[index], self.size, self.inner, 1.0);
+        for (index, pass) in self.passes.iter().enumerate() {
+            let read =
+                if index == 0 { (source.clone(), first.clone()) } else { (stored(index - 1), Params::default()) };
+            let written = if index + 1 == self.len() {
+                (result.clone(), finish.clone())
+            } else {
+                (stored(index), Finish::default())
+            };
+            self.emit_pass(builder, pass, outer, read, written);
+        }
+    }
+
+    fn emit_pass(
+        &self,
+        builder: &mut Builder,
+        pass: &Pass,
+        outer: usize,
+        (source, first): (Port, Params),
+        (result, finish): (Port, Finish),
+    ) {
+        let mut shared = pass.params.clone().with(params!(scale = 1.0)).with(first).with(finish.params);
+        shared.nest("source_", source.params.clone(), "");
+        shared.nest("result_", result.params.clone(), "");
+        let slabs = [&source, &result]
+            .into_iter()
+            .filter_map(|port| if let Reach::Slabs(slab) = port.reach { Some((port.view, slab)) } else { None });
+        let unit = |access| if matches!(access, Access::Complex | Access::Hermitian) { 2 } else { 1 };
+        for run in runs(outer, &slabs.collect::<Vec<_>>()) {
+            let windows = |port: &Port| match &port.reach {
+                Reach::Slabs(slab) => port.view.windows(run.start * slab..run.end * slab),
+                Reach::Within(range) => port.view.windows(range.clone()),
+            };
+            let (lines, reads) = (run.len() * pass.stride * self.inner, windows(&source));
+            let transforms = if pass.kernel.middle == Middle::Filter { 2.0 } else { 1.0 };
+            let radix = pass.kernel.fft.size() as f64;
+            for written in windows(&result) {
+                for (index, read) in reads.iter().enumerate() {
+                    let last = index + 1 == reads.len();
+                    let slope = finish.slope.filter(|_| last).unwrap_or(1.0);
+                    let own = params!(
+                        first_line = run.start,
+                        lines,
+                        accumulate = finish.accumulate || index > 0,
+                        biased = finish.biased && last,
+                        slope
+                    );
+                    let params = shared
+                        .clone()
+                        .with(own)
+                        .with(read.params("source", unit(pass.kernel.load)))
+                        .with(written.params("result", unit(pass.kernel.store)));
+                    let launch = Launch {
+                        kernel: Kernel::FftPass(pass.kernel.clone()),
+                        params,
+                        workgroups: lines.div_ceil(pass.kernel.lines()),
+                        cost: transforms * lines as f64 * 2.0 * radix * radix.log2(),
+                    };
+                    let bindings = [(&pass.tables).into(), read.binding.clone(), written.binding.clone()];
+                    builder.push(&launch, bindings.into_iter().chain(finish.bindings.iter().cloned()).collect());
+                }
+            }
+        }
+    }
+}

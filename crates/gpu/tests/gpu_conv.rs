@@ -1,0 +1,233 @@
+//! Convolution on a device at default limits, against the reference.
+
+mod common;
+
+use common::{assert_close, context, cramped_context, download, noise, poisoned, submit, upload};
+use descant_core::conv::check::{Case, Results};
+use descant_core::conv::{
+    Activation, Algorithm, ConvOptions, ConvSpec, CpuConv, Padding, PaddingMode, Parameters, reference,
+};
+use descant_core::harmonic::{self, CpuLower, Harmonics, LowerSpec, Scale};
+use descant_core::tensor::{TOLERANCE, Tensor};
+use descant_gpu::conv::{GpuConv, GpuFixedConv};
+use descant_gpu::harmonic::GpuLower;
+use descant_gpu::{Context, GpuError, GpuTensor};
+use pollster::block_on;
+
+fn algorithms(spec: &ConvSpec) -> Vec<Algorithm> {
+    [Algorithm::Direct, Algorithm::Fft].into_iter().chain(spec.harmonics().map(|_| Algorithm::Lowered)).collect()
+}
+
+fn run(context: &Context, case: &Case, algorithm: Algorithm) -> Results {
+    let (input, grad_output) = (upload(context, &case.input), upload(context, &case.grad_output));
+    let parameters = case.parameters.as_ref().map(|tensor| upload(context, tensor));
+    let (output, grad_input) = (poisoned(context, grad_output.shape()), poisoned(context, input.shape()));
+    let gradients = parameters.as_ref().map(|tensor| poisoned(context, tensor.shape()));
+    let mut conv = block_on(GpuConv::new(context, case.spec.with_algorithm(algorithm))).unwrap();
+    let works = [
+        submit(conv.forward(&input, parameters.as_ref(), &output)),
+        submit(conv.input_gradient(&grad_output, parameters.as_ref(), &grad_input)),
+    ];
+    assert!(works.iter().all(|work| work.scratch_bytes() <= case.spec.scratch_bytes()));
+    drop(submit(conv.parameter_gradients(&input, &grad_output, parameters.as_ref(), gradients.as_ref())));
+    Results {
+        output: download(&output),
+        grad_input: download(&grad_input),
+        gradients: gradients.as_ref().map(download),
+    }
+}
+
+fn check(context: &Context, case: &Case, algorithms: &[Algorithm], want: &Results) {
+    for &algorithm in algorithms {
+        let error = run(context, case, algorithm).error(want);
+        assert!(error < TOLERANCE, "an error of {error} by {algorithm:?} in {:?}", case.spec);
+    }
+}
+
+fn check_all(context: &Context, case: &Case) {
+    check(context, case, &algorithms(&case.spec), &case.reference());
+}
+
+fn on_cpu(case: &Case) -> Results {
+    case.run(&mut CpuConv::new(case.spec.with_algorithm(Algorithm::Auto)).unwrap()).unwrap()
+}
+
+fn case(input: &[usize], weight: &[usize], options: &ConvOptions) -> Case {
+    Case::new(ConvSpec::new(input, weight, options).unwrap(), 1).unwrap()
+}
+
+fn harmonic_case(input: &[usize], weight: &[usize], harmonics: Harmonics, options: &ConvOptions) -> Case {
+    Case::new(ConvSpec::harmonic(input, weight, harmonics, options).unwrap(), 1).unwrap()
+}
+
+#[test]
+fn every_algorithm_matches_the_reference_on_random_shapes() {
+    // Each shape compiles several kernels. Set the variable for a longer search.
+    let count = std::env::var("DESCANT_RANDOM_CASES").map_or(24, |count| count.parse().unwrap());
+    let context = context();
+    (0..count).for_each(|seed| check_all(&context, &Case::random(seed)));
+}
+
+#[test]
+fn odd_sizes_and_wide_tiles() {
+    let context = context();
+    for input in [[2, 3, 12, 8], [2, 3, 13, 9], [2, 3, 12, 9]] {
+        check_all(&context, &case(&input, &[4, 3, 3, 3], &ConvOptions::new().padding(1)));
+    }
+    check_all(&context, &case(&[1, 1, 1009], &[1, 1, 7], &ConvOptions::new()));
+    check_all(
+        &context,
+        &case(&[1, 1, 1], &[1, 1, 2], &ConvOptions::new().padding(1).padding_mode(PaddingMode::Circular)),
+    );
+    check_all(&context, &case(&[2, 70, 5, 17], &[130, 70, 1, 3], &ConvOptions::new().padding(Padding::Same)));
+}
+
+#[test]
+fn kernels_too_long_for_one_workgroup() {
+    let context = context();
+    for case in [
+        case(&[2, 2, 9000], &[1, 2, 4500], &ConvOptions::new()),
+        case(&[1, 1, 1500, 6], &[2, 1, 1100, 3], &ConvOptions::new()),
+    ] {
+        check(&context, &case, &[Algorithm::Fft], &on_cpu(&case));
+    }
+}
+
+#[test]
+fn operands_that_span_several_bindings() {
+    let (context, padded) = (cramped_context(1 << 14), ConvOptions::new().padding(2));
+    check_all(&context, &case(&[7, 2, 700], &[3, 2, 5], &padded));
+    check_all(&context, &case(&[1, 1, 10_000], &[1, 1, 9], &padded.clone().padding_mode(PaddingMode::Reflect)));
+    check_all(&context, &case(&[2, 40, 60], &[40, 40, 3], &padded));
+    let mixed = Harmonics::mixed(Scale::Linear, 2);
+    check_all(&context, &harmonic_case(&[2, 2, 20, 130], &[3, 2, 3, 3], mixed, &padded));
+}
+
+#[test]
+fn a_small_budget_splits_the_work() {
+    let options = ConvOptions::new().padding(8).scratch_bytes(30_000);
+    check_all(&context(), &case(&[3, 20, 300], &[9, 20, 40], &options));
+    check_all(&context(), &harmonic_case(&[4, 2, 9, 50], &[3, 2, 3, 3], Harmonics::log(2, 3.1), &options));
+}
+
+#[test]
+fn fixed_weights_and_activations_give_the_plain_result() {
+    let context = context();
+    for (activation, groups) in [(Activation::Relu, 2), (Activation::LeakyRelu(0.1), 6)] {
+        let case = case(&[2, 6, 300], &[6, 6 / groups, 5], &ConvOptions::new().groups(groups).activation(activation));
+        for algorithm in algorithms(&case.spec) {
+            let fixed =
+                block_on(GpuFixedConv::new(&context, case.spec.with_algorithm(algorithm), case.values())).unwrap();
+            let (input, output) = (upload(&context, &case.input), poisoned(&context, case.spec.output_shape()));
+            let work = block_on(fixed.forward(&input, &output)).unwrap();
+            drop(fixed);
+            for seed in 0..2 {
+                let values = noise(input.shape(), seed);
+                block_on(input.write(values.values())).unwrap();
+                block_on(work.submit()).unwrap();
+                assert_close(
+                    &output,
+                    &reference::forward(&case.spec, values.values(), case.values()),
+                    (algorithm, &case.spec),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn runs_repeat_exactly() {
+    let (context, case) = (context(), case(&[2, 3, 12, 90], &[4, 3, 3, 3], &ConvOptions::new().padding(1)));
+    assert!(
+        algorithms(&case.spec)
+            .into_iter()
+            .all(|algorithm| run(&context, &case, algorithm) == run(&context, &case, algorithm))
+    );
+}
+
+#[test]
+fn many_channels_avoid_fft() {
+    let spec = ConvSpec::new(&[1, 64, 128, 128], &[64, 64, 3, 3], &ConvOptions::new()).unwrap();
+    assert_eq!(block_on(GpuConv::new(&context(), spec)).unwrap().algorithm(), Algorithm::Direct);
+}
+
+#[test]
+fn long_work_goes_out_in_pieces_and_a_lost_device_is_a_typed_error() {
+    let (context, case) =
+        (context(), case(&[1, 1, 1_000_000], &[1, 1, 16_384], &ConvOptions::new().algorithm(Algorithm::Direct)));
+    let (input, output) = (upload(&context, &case.input), poisoned(&context, case.spec.output_shape()));
+    let weight = upload(&context, &case.parameters.weight);
+    let conv = block_on(GpuConv::new(&context, case.spec.clone())).unwrap();
+    let work = block_on(conv.forward(&input, Parameters::new(&weight, None), &output)).unwrap();
+    assert!(work.dispatches() > 1 && work.multiplies() / (work.dispatches() as f64) < 1e10);
+
+    context.device().destroy();
+    let outcome = block_on(async { work.submit().await.and(output.download().await) });
+    assert!(matches!(outcome, Err(GpuError::Lost(_))), "{:?}", outcome.err());
+}
+
+#[test]
+fn sums_longer_than_one_dispatch_are_whole() {
+    let case = case(&[1, 1, 80_000], &[1, 1, 79_990], &ConvOptions::new());
+    let (context, want) = (context(), reference::forward(&case.spec, case.input.values(), case.values()));
+    let (parameters, output) =
+        (case.parameters.as_ref().map(|tensor| upload(&context, tensor)), poisoned(&context, &[11]));
+    let conv = block_on(GpuConv::new(&context, case.spec.with_algorithm(Algorithm::Direct))).unwrap();
+    drop(submit(conv.forward(&upload(&context, &case.input), parameters.as_ref(), &output)));
+    assert_close(&output, &want, "79,990 taps");
+}
+
+#[test]
+fn lowering_and_its_adjoint_match_the_reference() {
+    let context = cramped_context(1 << 14);
+    for harmonics in
+        [Harmonics::linear(3), Harmonics::log(2, 4.5), Harmonics::mixed(Scale::Log { bins_per_octave: 2.7 }, 3)]
+    {
+        let spec = LowerSpec::new(&[2, 3, 37, 29], 4, harmonics).unwrap();
+        let (plain, lowered, mix) = (
+            noise(&spec.input_shape, 1),
+            noise(&spec.output_shape, 2),
+            harmonics.mix_len().map(|len| noise(&[len], 3)),
+        );
+        let (lower, on_device) =
+            (block_on(GpuLower::new(&context, spec.clone())).unwrap(), mix.as_ref().map(|mix| upload(&context, mix)));
+        let (output, grad_input, mix) = (
+            poisoned(&context, &spec.output_shape),
+            poisoned(&context, &spec.input_shape),
+            mix.as_ref().map(Tensor::values),
+        );
+        drop(submit(lower.forward(&upload(&context, &plain), on_device.as_ref(), &output)));
+        assert_close(&output, &harmonic::reference::lower(&spec, plain.values(), mix), &spec);
+        drop(submit(lower.adjoint(&upload(&context, &lowered), on_device.as_ref(), &grad_input)));
+        assert_close(&grad_input, &harmonic::reference::adjoint(&spec, lowered.values(), mix), &spec);
+    }
+}
+
+#[test]
+fn a_shifted_ramp_one_value_beyond_a_binding_is_right_to_its_end() {
+    let (context, spec) = (context(), LowerSpec::new(&[1, 11, 1_016_801], 3, Harmonics::log(3, 1.0)).unwrap());
+    let ramp = Tensor::new(&spec.input_shape, (1..=11 * 1_016_801).map(|value| value as f32).collect()).unwrap();
+    let (mut want, output) = (vec![0.0; 33_554_433], block_on(GpuTensor::empty(&context, &spec.output_shape)).unwrap());
+    CpuLower::new(spec.clone()).forward(ramp.values(), None, &mut want).unwrap();
+    drop(submit(block_on(GpuLower::new(&context, spec)).unwrap().forward(&upload(&context, &ramp), None, &output)));
+    assert_eq!(want.last(), ramp.values().last());
+    assert_close(&output, &want, "the ramp");
+}
+
+#[test]
+fn bad_operands_are_refused() {
+    let (context, other) = (context(), context());
+    let refusal = |result: Result<(), GpuError>| result.unwrap_err().to_string();
+    for bad in [f32::NAN, f32::INFINITY] {
+        let tensor = Tensor::new(&[3], vec![0.0, 0.0, bad]).unwrap();
+        assert!(refusal(block_on(GpuTensor::upload(&context, &tensor)).map(drop)).contains("at index 2"));
+    }
+    let conv =
+        block_on(GpuConv::new(&context, ConvSpec::new(&[1, 4], &[1, 1, 1], &ConvOptions::new()).unwrap())).unwrap();
+    let (input, weight) = (poisoned(&context, &[1, 4]), poisoned(&context, &[1]));
+    let into =
+        |output: &GpuTensor| refusal(block_on(conv.forward(&input, Parameters::new(&weight, None), output)).map(drop));
+    assert!(into(&input).contains("a buffer of its own"));
+    assert!(into(&poisoned(&other, &[1, 4])).contains("context"));
+    assert!(into(&poisoned(&context, &[1, 5])).contains("output must be 4 values"));
+}

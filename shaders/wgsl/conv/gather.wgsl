@@ -1,0 +1,117 @@
+{# What the two direct kernels share: core's `Gather`, and the loading of one source row's part of a tile.
+   A segment is 8 neighbouring results of one row. With several taps at once, it reads 7 + taps neighbouring samples. #}
+{% import "shared/window" as window %}
+
+{% macro fields() %}
+    first_workgroup: u32,
+    workgroups: u32,
+    first_item: u32,
+    items: u32,
+    groups: u32,
+    sources: u32,
+    targets: u32,
+    source_rows: u32,
+    target_rows: u32,
+    slots: u32,
+    source_stride: u32,
+    target_stride: u32,
+    // The two axes before time, when rows are computed.
+{% for axis in range(2) %}
+    {% for field in ["sources", "targets", "kernel", "stride", "dilation", "before"] %}
+    {{ field }}{{ axis }}: u32,
+    {% endfor %}
+{% endfor %}
+    transposed: u32,
+    mode: u32,
+    // Time.
+    line_len: u32,
+    start: i32,
+    stride: u32,
+    dilation: u32,
+    count: u32,
+    taps: u32,
+    kernel: u32,
+    first_tap: u32,
+    tap_step: i32,
+    target_len: u32,
+    target_start: u32,
+    target_step: u32,
+{{ window.fields("source") }}
+{{ window.writer_fields() }}
+{% endmacro %}
+
+{% macro functions(tile) %}
+const TAPS = {{ tile.taps }}u;
+const VECTORS = {{ tile.vectors }}u;
+
+{% include "shared/launch" %}
+{% include "shared/padding" %}
+{{ window.reader("source", "f32", tile.windowed) }}
+
+// The blend of up to two source rows that a target row reads through a slot. `key` is the slot or the target row,
+// whichever was not known.
+struct Blend { key: u32, rows: vec2u, weights: vec2f, anchor: u32 }
+
+{% if tile.terms == 0 %}
+{% for axis in range(2) %}
+fn source_index{{ axis }}(at: u32, tap: u32) -> u32 {
+    let shift = i32(tap * params.dilation{{ axis }}) - i32(params.before{{ axis }});
+    if params.transposed == 0u {
+        return resolve(i32(at * params.stride{{ axis }}) + shift, params.sources{{ axis }}, params.mode);
+    }
+    let position = i32(at) - shift;
+    let index = u32(position) / params.stride{{ axis }};
+    return select(NOWHERE, index, position >= 0 && index * params.stride{{ axis }} == u32(position) && index < params.sources{{ axis }});
+}
+{% endfor %}
+
+fn computed_blend(key: u32, row: u32, slot: u32) -> Blend {
+    let outer = source_index0(row / params.targets1, slot / params.kernel1);
+    let inner = source_index1(row % params.targets1, slot % params.kernel1);
+    let found = max(outer, inner) != NOWHERE;
+    return Blend(key, vec2u(select(0u, outer * params.sources1 + inner, found)), vec2f(f32(found), 0.0), 0u);
+}
+{% else %}
+// The table starts with the offset of each list, and an entry is six words.
+fn list_len(list: u32) -> u32 {
+    return (table[list + 1u] - table[list]) / 6u;
+}
+
+fn listed_blend(list: u32, entry: u32) -> Blend {
+    let at = table[list] + 6u * entry;
+    return Blend(table[at], vec2u(table[at + 1u], table[at + 2u]), bitcast<vec2f>(vec2u(table[at + 3u], table[at + 4u])), table[at + 5u]);
+}
+{% endif %}
+{% endmacro %}
+
+{# Declares place0... and inside0...: where in a row the segment from result `first` reads, for the taps from `tap`. #}
+{% macro places(tile, first, tap) %}
+        let position = params.start + i32({{ first }} * params.stride + {{ tap }} * params.dilation);
+{% for i in range(7 + tile.taps) %}
+    {% set position = "position + " ~ i ~ (" * i32(params.stride)" if tile.taps == 1 else "") %}
+    {% if tile.padded %}
+        let index{{ i }} = resolve({{ position }}, params.line_len, params.mode);
+    {% else %}
+        let index{{ i }} = u32({{ position }});
+    {% endif %}
+        let place{{ i }} = min(index{{ i }}, params.line_len - 1u);
+        let inside{{ i }} = index{{ i }} < params.line_len;
+{% endfor %}
+{% endmacro %}
+
+{# Stores the samples at those places, of the rows at offsets `rows`, in `memory` from `at` on, `stride` apart. #}
+{% macro stage(tile, rows, weights, memory, at, stride) %}
+{% for vector in range(tile.vectors) %}
+            {{ memory }}[{{ at }} + {{ vector }}u * {{ stride }}] = vec4f(
+    {% for i in range(4 * vector, 4 * vector + 4) %}
+        {% if i >= 7 + tile.taps %}
+                0.0,
+        {% elif tile.terms == 2 %}
+                select(0.0, read_source({{ rows }}.x + place{{ i }}) * {{ weights }}.x + read_source({{ rows }}.y + place{{ i }}) * {{ weights }}.y, inside{{ i }}),
+        {% else %}
+                select(0.0, read_source({{ rows }}.x + place{{ i }}) * {{ weights }}.x, inside{{ i }}),
+        {% endif %}
+    {% endfor %}
+            );
+{% endfor %}
+{% endmacro %}

@@ -1,0 +1,71 @@
+// Channel mixing for FFT convolution: at each frequency, result[row, column] is the sum over depth of
+// first[row, depth] times the conjugate of second[column, depth]. An invocation sums a register tile at one frequency.
+
+struct Params {
+    count: u32,
+    points: u32,
+    rows: u32,
+    columns: u32,
+    depth: u32,
+    second_offset: u32,
+    // Columns in each group of `second`.
+    second_columns: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> first: array<vec2f>;
+@group(0) @binding(2) var<storage, read> second: array<vec2f>;
+@group(0) @binding(3) var<storage, read_write> result: array<vec2f>;
+
+const TILE = vec2u({{ rows }}u, {{ columns }}u);
+
+{% include "shared/launch" %}
+
+fn add_product(sum: vec2f, a: vec2f, b: vec2f) -> vec2f {
+    return fma(vec2f(a.y, -a.x), b.yy, fma(a, b.xx, sum));
+}
+
+@compute @workgroup_size(128)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = workgroup_number(id, counts) * 128u + lane;
+    if index >= params.count {
+        return;
+    }
+    // Runs of 32 frequencies keep loads whole, and the tiles of a run are launched together, so they share the cache.
+    let run = min(params.points, 32u);
+    let tiles = (vec2u(params.rows, params.columns) + TILE - 1u) / TILE;
+    let tile = index / run % (tiles.x * tiles.y);
+    let place = index / run / (tiles.x * tiles.y) * run + index % run;
+    let group = place / params.points;
+    let point = place % params.points;
+    let row = tile / tiles.y * TILE.x;
+    let column = tile % tiles.y * TILE.y;
+    let line = params.depth * params.points;
+{% for r in range(rows) %}
+    let row{{ r }} = (group * params.rows + min(row + {{ r }}u, params.rows - 1u)) * line + point;
+    {% for c in range(columns) %}
+    var sum{{ r }}_{{ c }} = vec2f();
+    {% endfor %}
+{% endfor %}
+{% for c in range(columns) %}
+    let column{{ c }} = params.second_offset + (group * params.second_columns + min(column + {{ c }}u, params.columns - 1u)) * line + point;
+{% endfor %}
+    for (var term = 0u; term < line; term += params.points) {
+{% for r in range(rows) %}
+        let a{{ r }} = first[row{{ r }} + term];
+{% endfor %}
+{% for c in range(columns) %}
+        let b{{ c }} = second[column{{ c }} + term];
+    {% for r in range(rows) %}
+        sum{{ r }}_{{ c }} = add_product(sum{{ r }}_{{ c }}, a{{ r }}, b{{ c }});
+    {% endfor %}
+{% endfor %}
+    }
+{% for r in range(rows) %}
+    {% for c in range(columns) %}
+    if row + {{ r }}u < params.rows && column + {{ c }}u < params.columns {
+        result[((group * params.rows + row + {{ r }}u) * params.columns + column + {{ c }}u) * params.points + point] = sum{{ r }}_{{ c }};
+    }
+    {% endfor %}
+{% endfor %}
+}

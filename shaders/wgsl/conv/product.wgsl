@@ -1,0 +1,159 @@
+// The forward pass and the input gradient of every direct convolution, ordinary or harmonic. An invocation sums
+// {{ channels }} target channels of one segment in registers. Source rows are gathered and blended as they are staged, so
+// no lowered tensor exists, and a table lists only the slots that lie on the frequency axis.
+{% import "shared/window" as window %}
+{% import "conv/gather" as gather %}
+
+struct Params {
+{{ gather.fields() }}
+{{ window.fields("weight") }}
+    // A step is one slot or table entry with one run of taps.
+    first_step: u32,
+    end_step: u32,
+    first_source: u32,
+    end_source: u32,
+    biased: u32,
+    mixed: u32,
+    slope: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> source: array<f32>;
+@group(0) @binding(2) var<storage, read> weight: array<f32>;
+@group(0) @binding(3) var<storage, read_write> result: array<f32>;
+@group(0) @binding(4) var<storage, read> bias: array<f32>;
+{% if tile.terms > 0 %}
+@group(0) @binding(5) var<storage, read> table: array<u32>;
+@group(0) @binding(6) var<storage, read> mix: array<f32>;
+{% endif %}
+
+const SEGMENTS = {{ segments }}u;
+// Invocations that share a segment, and the target channels of each.
+const TEAM = {{ team }}u;
+const CHANNELS = {{ channels }}u;
+const TARGETS = TEAM * CHANNELS;
+// Source channels between barriers.
+const DEPTH = {{ depth }}u;
+{% set weight_loads = (depth * tile.taps * channels + segments - 1) // segments %}
+
+{{ gather.functions(tile) }}
+{{ window.reader("weight", "f32", tile.windowed) }}
+{{ window.writer("f32", true) }}
+
+var<workgroup> sh_samples: array<vec4f, DEPTH * VECTORS * SEGMENTS>;
+// By source channel, tap and target channel.
+var<workgroup> sh_weights: array<f32, {{ weight_loads }}u * TEAM * SEGMENTS>;
+
+@compute @workgroup_size(TEAM * SEGMENTS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
+    if workgroup_number(id, counts) >= params.workgroups {
+        return;
+    }
+    let number = params.first_workgroup + workgroup_number(id, counts);
+    let target_tiles = (params.targets + TARGETS - 1u) / TARGETS;
+    let first_target = number % target_tiles * TARGETS;
+    let group = number / target_tiles % params.groups;
+    let column = number / target_tiles / params.groups;
+    let own = invocation % SEGMENTS;
+    let member = invocation / SEGMENTS;
+
+    let row_segments = (params.count + 7u) / 8u;
+    let runs = (params.taps + TAPS - 1u) / TAPS;
+{% if tile.terms == 0 %}
+    // Segments run on through rows and batch items.
+    let segment = column * SEGMENTS + own;
+    let row = segment / row_segments % params.target_rows;
+    let wanted = segment / row_segments / params.target_rows;
+    let steps = params.slots * runs;
+{% else %}
+    // A workgroup keeps to one row, whose slots it shares. Its segments run on through batch items.
+    let segment = column / params.target_rows * SEGMENTS + own;
+    let row = column % params.target_rows;
+    let wanted = segment / row_segments;
+    let steps = list_len(row) * runs;
+{% endif %}
+    let item = params.first_item + min(wanted, params.items - 1u);
+    let first = segment % row_segments * 8u;
+    let plane = params.source_rows * params.line_len;
+
+{% for o in range(channels) %}
+    var low{{ o }} = vec4f();
+    var high{{ o }} = vec4f();
+{% endfor %}
+    for (var step = params.first_step; step < min(steps, params.end_step); step++) {
+{% if tile.terms == 0 %}
+        let blend = computed_blend(step / runs, row, step / runs);
+        let weights = blend.weights;
+{% else %}
+        let blend = listed_blend(row, step / runs);
+        let weights = blend.weights * select(1.0, mix[blend.anchor], params.mixed != 0u);
+{% endif %}
+        let rows = (item * params.groups + group) * params.sources * plane + blend.rows * params.line_len;
+        let tap = step % runs * TAPS;
+{{ gather.places(tile, "first", "tap") }}
+        let slot_weights = (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
+{% for i in range(weight_loads) %}
+        let cell{{ i }} = invocation + {{ i }}u * TEAM * SEGMENTS;
+        let tap{{ i }} = tap + cell{{ i }} / TARGETS % TAPS;
+        let weight{{ i }} = slot_weights + u32(i32(min(tap{{ i }}, params.taps - 1u)) * params.tap_step)
+            + min(first_target + cell{{ i }} % TARGETS, params.targets - 1u) * params.target_stride;
+{% endfor %}
+
+        // The channel-mixing loop.
+        for (var channel = params.first_source; channel < params.end_source; channel += DEPTH) {
+            workgroupBarrier();
+{% for i in range((depth + team - 1) // team) %}
+            {{ "if member + " ~ i * team ~ "u < DEPTH " if (i + 1) * team > depth else "" }}{
+            let staged = member + {{ i * team }}u;
+            let offsets = rows + min(channel + staged, params.sources - 1u) * plane;
+{{ gather.stage(tile, "offsets", "weights", "sh_samples", "staged * VECTORS * SEGMENTS + own", "SEGMENTS") }}
+            }
+{% endfor %}
+{% for i in range(weight_loads) %}
+            let source{{ i }} = channel + cell{{ i }} / (TARGETS * TAPS);
+            let value{{ i }} = read_weight(weight{{ i }} + min(source{{ i }}, params.sources - 1u) * params.source_stride);
+            sh_weights[cell{{ i }}] = select(0.0, value{{ i }}, source{{ i }} < params.end_source && tap{{ i }} < params.taps);
+{% endfor %}
+            workgroupBarrier();
+{% for d in range(depth) %}
+            {
+    {% for vector in range(tile.vectors) %}
+                let x{{ vector }} = sh_samples[{{ d * tile.vectors + vector }}u * SEGMENTS + own];
+    {% endfor %}
+    {% for j in range(tile.taps + 4) if j < tile.taps or j >= 4 %}
+                let from{{ j }} = vec4f({% for i in range(j, j + 4) %}x{{ i // 4 }}[{{ i % 4 }}], {% endfor %});
+    {% endfor %}
+    {% for j in range(tile.taps) %}
+        {% for o in range(channels) %}
+                { let w = vec4f(sh_weights[{{ d * tile.taps + j }}u * TARGETS + member * CHANNELS + {{ o }}u]); low{{ o }} = fma(from{{ j }}, w, low{{ o }}); high{{ o }} = fma(from{{ j + 4 }}, w, high{{ o }}); }
+        {% endfor %}
+    {% endfor %}
+            }
+{% endfor %}
+        }
+    }
+
+{% for o in range(channels) %}
+    if wanted < params.items {
+        store_segment(item, group, first_target + member * CHANNELS + {{ o }}u, row, first, low{{ o }}, high{{ o }});
+    }
+{% endfor %}
+}
+
+fn store_segment(item: u32, group: u32, local: u32, row: u32, first: u32, low: vec4f, high: vec4f) {
+    if local >= params.targets {
+        return;
+    }
+    let channel = group * params.targets + local;
+    var offset = 0.0;
+    if params.biased != 0u {
+        offset = bias[channel];
+    }
+    let line = (item * params.groups * params.targets + channel) * params.target_rows + row;
+    let start = line * params.target_len + params.target_start + first * params.target_step;
+{% for t in range(8) %}
+    if first + {{ t }}u < params.count {
+        write_result(start + {{ t }}u * params.target_step, {{ "low" if t < 4 else "high" }}[{{ t % 4 }}] + offset);
+    }
+{% endfor %}
+}

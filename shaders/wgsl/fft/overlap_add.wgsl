@@ -1,0 +1,47 @@
+// The last step of the inverse STFT: each sample gathers the windowed frames, of [batch, size, frames], that cover it.
+{% import "shared/window" as window %}
+
+struct Params {
+    first: u32,
+    count: u32,
+    signal_len: u32,
+    size: u32,
+    hop: u32,
+    frames: u32,
+    padding: u32,
+    // The overlapping frames to add, counted back from the latest.
+    first_term: u32,
+    end_term: u32,
+{{ window.fields("source") }}
+{{ window.fields("envelope") }}
+{{ window.writer_fields() }}
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> source: array<f32>;
+@group(0) @binding(2) var<storage, read> envelope: array<f32>;
+@group(0) @binding(3) var<storage, read_write> result: array<f32>;
+
+{% include "shared/launch" %}
+{{ window.reader("source") }}
+{{ window.reader("envelope") }}
+{{ window.writer() }}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let number = workgroup_number(id, counts) * 256u + lane;
+    if number >= params.count {
+        return;
+    }
+    let index = params.first + number;
+    let sample = index % params.signal_len;
+    let position = sample + params.padding;
+    var sum = 0.0;
+    for (var term = params.first_term; term < params.end_term; term++) {
+        let frame = position / params.hop - term;
+        let place = position % params.hop + term * params.hop;
+        let value = read_source((index / params.signal_len * params.size + place) * params.frames + frame);
+        sum += select(0.0, value, frame < params.frames && place < params.size);
+    }
+    write_result(index, sum * read_envelope(sample));
+}

@@ -1,0 +1,36 @@
+{# A binding is a window on a tensor that may be larger: values `base` to `base + len`. Reads outside it give zero and
+   writes are dropped. Every kernel is linear in its sources, so its results over their windows add up. #}
+
+{% macro fields(name) %}
+    {{ name }}_base: u32,
+    {{ name }}_len: u32,
+{% endmacro %}
+
+{% macro reader(name, kind="f32", windowed=true) %}
+fn read_{{ name }}(index: u32) -> {{ kind }} {
+    let local = index - params.{{ name }}_base;
+{% if windowed %}
+    return select({{ kind }}(), {{ name }}[min(local, params.{{ name }}_len - 1u)], local < params.{{ name }}_len);
+{% else %}
+    return {{ name }}[local];
+{% endif %}
+}
+{% endmacro %}
+
+{% macro writer_fields() %}
+{{ fields("result") }}
+    accumulate: u32,
+{% endmacro %}
+
+{% macro writer(kind="f32", activated=false) %}
+fn write_result(index: u32, sum: {{ kind }}) {
+    let local = index - params.result_base;
+    if local < params.result_len {
+        var value = sum;
+        if params.accumulate != 0u {
+            value += result[local];
+        }
+        result[local] = {{ "select(value, value * params.slope, value < 0.0)" if activated else "value" }};
+    }
+}
+{% endmacro %}
