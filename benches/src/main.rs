@@ -1,5 +1,6 @@
 //! `descant-bench`: checks and times Descant on this machine.
 
+mod golden;
 mod melody;
 mod operations;
 mod report;
@@ -23,6 +24,14 @@ enum Command {
     Run(Run),
     /// Time each algorithm on the CPU over a range of kernel sizes, beside the choice that Auto makes
     Sweep,
+    /// Run every golden file in a folder through every algorithm that applies
+    Verify {
+        /// The folder of .safetensors files
+        folder: PathBuf,
+        /// Where to run; gpu accepts a software adapter, and keeps to WebGPU's default limits
+        #[arg(long, value_enum, default_value_t = Device::Cpu)]
+        device: Device,
+    },
     /// Write a sample of the kernels as complete WGSL files
     Kernels {
         /// The folder to write to
@@ -102,6 +111,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run(&arguments),
         Command::Sweep => start_threads(None).and_then(|()| operations::sweep()).map(|()| true),
+        Command::Verify { folder, device } => device.open(true).and_then(|gpu| golden::verify(&folder, gpu.as_ref())),
         Command::Kernels { folder } => write_kernels(&folder),
     };
     let passed = outcome.inspect_err(|error| eprintln!("descant-bench: {error}")).unwrap_or(false);
