@@ -33,6 +33,22 @@ impl Device {
     }
 }
 
+#[cfg(not(feature = "gpu"))]
+impl Device {
+    /// Refuses a device that this build lacks.
+    pub(crate) fn allow_cpu(self) -> crate::Result<()> {
+        if matches!(self, Self::Gpu) {
+            return Err(descant_core::Error::parameter(
+                "device",
+                "auto or cpu in a build without the gpu feature",
+                "gpu",
+            )
+            .into());
+        }
+        Ok(())
+    }
+}
+
 #[cfg(feature = "gpu")]
 pub(crate) fn real_gpu() -> Option<Context> {
     pollster::block_on(Context::new(ContextOptions::default())).ok()

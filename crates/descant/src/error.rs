@@ -26,6 +26,19 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// Bytes are not a safetensors file.
+    #[cfg(feature = "safetensors")]
+    #[error("the safetensors file is unreadable: {0}")]
+    Safetensors(String),
+    /// A safetensors file does not match the layer that loads it.
+    #[cfg(feature = "safetensors")]
+    #[error("{name} {cause}")]
+    StoredTensor {
+        /// The tensor at fault.
+        name: String,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A file is not audio that Descant can decode.
     #[cfg(feature = "audio")]
     #[error(transparent)]

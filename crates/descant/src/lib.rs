@@ -1,23 +1,46 @@
-//! Melody extraction from polyphonic music, on any WebGPU device or a tuned CPU path. Start at [`Extractor`].
+//! Melody extraction, FFT and convolution for pitched audio, on any WebGPU device or a tuned CPU path.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Extract a melody from polyphonic music | [`Extractor`] |
+//! | Convolve or transform in one call | [`conv1d`], [`harmonic_conv`], [`rfft`], [`spectrogram`] |
+//! | Do the same on a chosen device | [`Compute`] |
+//! | Train or load a layer | [`ConvLayer`] |
+//! | Plan once and run many times | [`conv`], [`harmonic`], [`mod@fft`] |
+//! | Stream audio through a long filter | [`convolver`] |
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `gpu` (default) | Running on a GPU |
 //! | `audio` | Decoding audio files |
 //! | `formats` | Writing CSV, JSON, MIDI, PNG and WAV, and reading labels |
+//! | `ndarray` | ndarray views as operands, and results as arrays |
+//! | `safetensors` | Loading the parameters of layers |
 //! | `cli` (default) | The `descant` command, with `audio` and `formats` |
 
+#[cfg(feature = "ndarray")]
+mod arrays;
 #[cfg(feature = "audio")]
 pub mod audio;
+mod compute;
 mod device;
 mod error;
 mod extractor;
 #[cfg(feature = "formats")]
 pub mod formats;
+mod layer;
+mod operand;
+mod plans;
 mod source;
 
+#[cfg(feature = "ndarray")]
+pub use arrays::IntoArray;
+pub use compute::short::*;
+pub use compute::{Compute, Gradients};
+pub use descant_core::Error as InputError;
 pub use descant_core::melody::{Melody, Pitch, ProminenceWeights, Settings, TrackingSettings, track};
 pub use descant_core::salience::{Candidate, Candidates, DenseSalience, SalienceSettings};
+pub use descant_core::tensor::{Tensor, TensorView};
 pub use descant_core::{evaluate, notes, synth};
 #[cfg(feature = "gpu")]
 pub use descant_gpu as gpu;
@@ -26,8 +49,23 @@ pub use device::Device;
 pub use device::devices;
 pub use error::{Error, Result};
 pub use extractor::{Analysis, Extractor};
+pub use layer::ConvLayer;
+pub use operand::AsTensor;
+pub use plans::{conv, convolver, fft, harmonic};
 pub use source::{Samples, Source};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../../../docs/convolution.md")]
+struct ConvolutionPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/fft.md")]
+struct FftPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/harmonic.md")]
+struct HarmonicPage;

@@ -89,14 +89,7 @@ impl Engines {
 #[cfg(not(feature = "gpu"))]
 impl Engines {
     pub(super) fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
-        if matches!(device, Device::Gpu) {
-            return Err(descant_core::Error::parameter(
-                "device",
-                "auto or cpu in a build without the gpu feature",
-                "gpu",
-            )
-            .into());
-        }
+        device.allow_cpu()?;
         Ok(Self { cpu: CpuSalience::new(plan.clone()) })
     }
 
