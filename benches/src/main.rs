@@ -1,5 +1,6 @@
 //! `descant-bench`: checks and times Descant on this machine.
 
+mod compare;
 mod golden;
 mod melody;
 mod operations;
@@ -32,6 +33,25 @@ enum Command {
         #[arg(long, value_enum, default_value_t = Device::Cpu)]
         device: Device,
     },
+    /// Set Descant's results beside a peer script's, as a Markdown table
+    Compare {
+        /// JSON files of `run` and of peers/conv_peers.py
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        only: Only,
+        /// A glob on peers, of which the fastest makes a column; may be repeated
+        #[arg(long, value_name = "GLOB", default_value = "*")]
+        against: Vec<glob::Pattern>,
+    },
+    /// Count the multiplies and bytes of the GPU plans at WebGPU's default limits, on any adapter
+    Counts {
+        #[command(flatten)]
+        only: Only,
+        /// Also run every pass at full size, and compare it with the CPU
+        #[arg(long)]
+        check: bool,
+    },
     /// Write a sample of the kernels as complete WGSL files
     Kernels {
         /// The folder to write to
@@ -40,10 +60,26 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Run {
+struct Only {
     /// A glob on whole workload names, such as 'melody/*'; may be repeated
     #[arg(long, value_name = "GLOB", default_value = "*")]
     only: Vec<glob::Pattern>,
+}
+
+impl Only {
+    fn matches(&self, name: &str) -> bool {
+        self.only.iter().any(|pattern| pattern.matches(name))
+    }
+
+    fn operations(&self) -> Vec<operations::Workload> {
+        operations::Workload::all().into_iter().filter(|workload| self.matches(&workload.name)).collect()
+    }
+}
+
+#[derive(Args)]
+struct Run {
+    #[command(flatten)]
+    only: Only,
     /// Where to run; gpu accepts a software adapter, and labels it
     #[arg(long, value_enum, default_value_t = Device::Cpu)]
     device: Device,
@@ -63,13 +99,12 @@ enum Device {
 
 impl Device {
     fn open(self, default_limits: bool) -> Result<Option<Context>> {
-        Ok(match self {
-            Self::Cpu => None,
-            Self::Gpu => {
-                Some(pollster::block_on(Context::new(ContextOptions { allow_software: true, default_limits }))?)
-            }
-        })
+        matches!(self, Self::Gpu).then(|| open_gpu(default_limits)).transpose()
     }
+}
+
+fn open_gpu(default_limits: bool) -> Result<Context> {
+    Ok(pollster::block_on(Context::new(ContextOptions { allow_software: true, default_limits }))?)
 }
 
 fn start_threads(threads: Option<u16>) -> Result<()> {
@@ -81,10 +116,9 @@ fn start_threads(threads: Option<u16>) -> Result<()> {
 
 fn run(run: &Run) -> Result<bool> {
     start_threads(run.threads)?;
-    let wanted = |name: &str| run.only.iter().any(|pattern| pattern.matches(name));
-    let melodies: Vec<_> = melody::WORKLOADS.iter().filter(|workload| wanted(workload.name)).collect();
-    let operations: Vec<_> =
-        operations::Workload::all().into_iter().filter(|workload| wanted(&workload.name)).collect();
+
+    let melodies: Vec<_> = melody::WORKLOADS.iter().filter(|workload| run.only.matches(workload.name)).collect();
+    let operations = run.only.operations();
     if melodies.is_empty() && operations.is_empty() {
         return Err("--only matches no workload; it takes a glob such as 'melody/*'".into());
     }
@@ -112,6 +146,12 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run(&arguments),
         Command::Sweep => start_threads(None).and_then(|()| operations::sweep()).map(|()| true),
         Command::Verify { folder, device } => device.open(true).and_then(|gpu| golden::verify(&folder, gpu.as_ref())),
+        Command::Compare { files, only, against } => {
+            compare::compare(&files, |name| only.matches(name), &against).map(|()| true)
+        }
+        Command::Counts { only, check } => {
+            open_gpu(true).and_then(|gpu| operations::counts(&gpu, &only.operations(), check)).map(|()| true)
+        }
         Command::Kernels { folder } => write_kernels(&folder),
     };
     let passed = outcome.inspect_err(|error| eprintln!("descant-bench: {error}")).unwrap_or(false);

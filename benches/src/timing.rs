@@ -19,11 +19,15 @@ pub struct Timing {
     pub median_ms: f64,
     pub min_ms: f64,
     pub runs: usize,
+    /// For short GPU work: the time of each of many calls that share one wait.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queued_ms: Option<f64>,
 }
 
 impl fmt::Display for Timing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:10.3} ms", self.median_ms)
+        write!(formatter, "{:10.3} ms", self.median_ms)?;
+        self.queued_ms.map_or(Ok(()), |ms| write!(formatter, " ({ms:.3} queued)"))
     }
 }
 
@@ -42,7 +46,7 @@ pub fn time<T>(mut call: impl FnMut() -> Result<T>) -> Result<Timing> {
     }
     times.sort_by(f64::total_cmp);
     let runs = times.len();
-    Ok(Timing { median_ms: (times[(runs - 1) / 2] + times[runs / 2]) / 2.0, min_ms: times[0], runs })
+    Ok(Timing { median_ms: (times[(runs - 1) / 2] + times[runs / 2]) / 2.0, min_ms: times[0], runs, queued_ms: None })
 }
 
 /// Whether other work keeps a quarter of a core busy while this process sleeps. Only Linux says.

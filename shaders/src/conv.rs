@@ -50,7 +50,13 @@ impl Product {
         // With more taps, the weights of a wider team would not fit workgroup memory.
         let team = targets.div_ceil(channels).next_power_of_two().min(if tile.taps <= 4 { 8 } else { 4 });
         let segments = (128 / team).min(64);
-        Self { tile, channels, team, segments, depth: sources.min(team.max(2)) }
+        Self {
+            tile,
+            channels,
+            team,
+            segments,
+            depth: sources.min(team.max(if tile.taps <= 3 && segments <= 32 { 8 } else { 2 })),
+        }
     }
 
     /// The target channels, segments and source channels that a workgroup takes at once.
@@ -100,8 +106,7 @@ pub struct Mix {
 impl Mix {
     /// For a product of so many rows and columns.
     pub fn new(rows: usize, columns: usize) -> Self {
-        let rows = rows.next_power_of_two().min(if columns > 4 { 4 } else { 8 });
-        Self { rows, columns: columns.next_power_of_two().min(8) }
+        Self { rows: rows.next_power_of_two().min(8), columns: columns.next_power_of_two().min(8) }
     }
 
     /// The rows and columns of an invocation.

@@ -1,6 +1,7 @@
 //! The convolution and FFT workloads, under the names and shapes of `peers/conv_peers.py --list`.
 
 use descant_core::conv::{ConvOptions, ConvSpec};
+use descant_core::fft::{FftKind, FftSpec};
 use descant_core::harmonic::Harmonics;
 use serde::Serialize;
 
@@ -89,6 +90,10 @@ impl Workload {
             anchor: None,
             bins_per_octave: None,
         }
+    }
+
+    pub fn fft(&self) -> descant_core::Result<FftSpec> {
+        FftSpec::new(FftKind::Rfft, &self.input, 1)
     }
 
     /// The convolution, unless this is the FFT.

@@ -76,13 +76,18 @@ impl GpuConvolver {
         0
     }
 
+    /// The samples by which the convolution outlasts the signal.
+    pub fn tail_len(&self) -> usize {
+        self.spec.tail_len()
+    }
+
     /// Forgets the signal so far.
     pub async fn reset(&mut self) -> Result<()> {
         (self.head, self.recent) = (0, vec![vec![0.0; self.block]; self.spec.channels()]);
         self.ring.write(&zeros(self.ring.len())?).await
     }
 
-    /// Convolves the next samples of each channel. To get the tail, follow the signal with `spec().tail_len()` zeros.
+    /// Convolves the next samples of each channel. To get the tail, follow the signal with `tail_len` zeros.
     pub async fn process(&mut self, inputs: &[&[f32]], outputs: &mut [&mut [f32]]) -> Result<()> {
         let len = self.spec.check_block(inputs, outputs)?;
         inputs.iter().try_for_each(|input| check_finite(input))?;

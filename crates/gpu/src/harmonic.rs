@@ -28,7 +28,7 @@ impl GpuLower {
 
     /// The work that fills `output` with the lowered `input`. `mix` weighs the anchors, if they are mixed.
     pub async fn forward(&self, input: &GpuTensor, mix: Option<&GpuTensor>, output: &GpuTensor) -> Result<Work> {
-        self.spec.check(input.len(), output.len(), mix.map(GpuTensor::len))?;
+        self.check(("input", input), ("output", output), mix)?;
         self.bind(&self.forward, input, mix, output).await
     }
 
@@ -39,8 +39,19 @@ impl GpuLower {
         mix: Option<&GpuTensor>,
         grad_input: &GpuTensor,
     ) -> Result<Work> {
-        self.spec.check(grad_input.len(), grad_output.len(), mix.map(GpuTensor::len))?;
+        self.check(("grad_input", grad_input), ("grad_output", grad_output), mix)?;
         self.bind(&self.adjoint, grad_output, mix, grad_input).await
+    }
+
+    fn check(
+        &self,
+        plain: (&'static str, &GpuTensor),
+        lowered: (&'static str, &GpuTensor),
+        mix: Option<&GpuTensor>,
+    ) -> Result<()> {
+        plain.1.check_shape(plain.0, &self.spec.input_shape)?;
+        lowered.1.check_shape(lowered.0, &self.spec.output_shape)?;
+        Ok(self.spec.check(plain.1.len(), lowered.1.len(), mix.map(GpuTensor::len))?)
     }
 
     async fn bind(

@@ -114,6 +114,7 @@ impl Builder {
         let parts = (2048 / channels).clamp(1, 256).min(values.div_ceil(4096)).max(values.div_ceil(256 * MAX_TURNS));
         let (part_len, workgroups, all) = (values.div_ceil(parts), parts * channels, 0..values * channels);
         let partial = self.scratch(workgroups)?;
+        self.moves(&[all.len(), factors.map_or(0, |_| all.len()), workgroups]);
         let factors = factors.map(|factors| factors.windows(all.clone()));
         for written in partial.view().windows(0..workgroups) {
             for (index, read) in source.windows(all.clone()).into_iter().enumerate() {

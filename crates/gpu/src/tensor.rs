@@ -93,6 +93,19 @@ impl GpuTensor {
         self.shards.last().map_or(0, |shard| shard.values.end)
     }
 
+    /// Refuses a tensor that is neither of `shape` nor flat with as many values.
+    pub(crate) fn check_shape(&self, name: &'static str, shape: &[usize]) -> Result<()> {
+        if self.shape.len() > 1 && self.shape != shape {
+            return Err(Error::parameter(
+                name,
+                format_args!("of shape {shape:?}"),
+                format_args!("of shape {:?}", self.shape),
+            )
+            .into());
+        }
+        Ok(check_len(name, self.len(), shape)?)
+    }
+
     /// Replaces the values, before any work that is submitted later.
     pub async fn write(&self, values: &[f32]) -> Result<()> {
         check_len("values", values.len(), &self.shape)?;

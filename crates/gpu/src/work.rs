@@ -26,6 +26,7 @@ pub struct Work {
     /// Its operands and scratch, so that their buffers are not lent out again.
     tensors: Vec<GpuTensor>,
     scratch_bytes: usize,
+    traffic_floats: f64,
 }
 
 impl Work {
@@ -64,6 +65,11 @@ impl Work {
         self.dispatches.iter().map(|(_, cost)| cost).sum()
     }
 
+    /// The bytes that its kernels read and write, counting each value once for each kernel, as a perfect cache would.
+    pub fn traffic_bytes(&self) -> f64 {
+        4.0 * self.traffic_floats
+    }
+
     /// The number of kernel launches.
     pub fn dispatches(&self) -> usize {
         self.dispatches.len()
@@ -79,14 +85,24 @@ pub(crate) struct Launch {
     pub(crate) cost: f64,
 }
 
+/// A launch that awaits the buffer of parameters.
+struct Pushed {
+    pipeline: Arc<Pipeline>,
+    /// Where its parameters lie among the builder's words.
+    words: Range<usize>,
+    bindings: Vec<Binding>,
+    workgroups: usize,
+    cost: f64,
+}
+
 /// Collects launches into [`Work`].
 pub(crate) struct Builder {
     pub(crate) context: Context,
-    /// Each with where its parameters lie in `words`.
-    launches: Vec<(Arc<Pipeline>, Range<usize>, Vec<Binding>, usize, f64)>,
+    launches: Vec<Pushed>,
     words: Vec<u32>,
     tensors: Vec<GpuTensor>,
     scratch_bytes: usize,
+    traffic_floats: f64,
 }
 
 impl Context {
@@ -106,8 +122,14 @@ impl Context {
         {
             return Err(Error::parameter("a result", "in a buffer of its own", "in that of another operand").into());
         }
-        let mut builder =
-            Builder { context: self.clone(), launches: Vec::new(), words: Vec::new(), tensors, scratch_bytes: 0 };
+        let mut builder = Builder {
+            context: self.clone(),
+            launches: Vec::new(),
+            words: Vec::new(),
+            tensors,
+            scratch_bytes: 0,
+            traffic_floats: 0.0,
+        };
         self.checked(|| build(&mut builder).map(|()| builder.finish())).await?
     }
 }
@@ -126,6 +148,11 @@ impl Builder {
         view.map_or_else(|| Ok(self.context.placeholder().into()), |view| view.whole(name))
     }
 
+    /// Counts the floats in the operands of one kernel.
+    pub(crate) fn moves(&mut self, operands: &[usize]) {
+        self.traffic_floats += operands.iter().map(|&floats| floats as f64).sum::<f64>();
+    }
+
     /// `bindings` follow the parameters.
     pub(crate) fn push(&mut self, launch: &Launch, bindings: Vec<Binding>) {
         let (pipeline, start) = (self.context.pipeline(&launch.kernel), self.words.len());
@@ -133,7 +160,13 @@ impl Builder {
         let range = start..self.words.len().next_multiple_of(4);
         let alignment = self.context.device().limits().min_uniform_buffer_offset_alignment as usize / 4;
         self.words.resize(range.end.next_multiple_of(alignment), 0);
-        self.launches.push((pipeline, range, bindings, launch.workgroups, launch.cost));
+        self.launches.push(Pushed {
+            pipeline,
+            words: range,
+            bindings,
+            workgroups: launch.workgroups,
+            cost: launch.cost,
+        });
     }
 
     /// Launches a kernel that has one invocation for each value of `result`, in workgroups of 256. `bindings` lays out
@@ -149,6 +182,7 @@ impl Builder {
             terms,
             accumulate,
         } = each;
+        self.moves(&[slabs * source_slab, slabs * result_slab]);
         for run in runs(slabs, &[(source, source_slab), (result, result_slab)]) {
             let values = run.start * result_slab..run.end * result_slab;
             for written in result.windows(values.clone()) {
@@ -172,13 +206,13 @@ impl Builder {
     }
 
     fn finish(self) -> Work {
-        let Self { context, launches, words, tensors, scratch_bytes } = self;
+        let Self { context, launches, words, tensors, scratch_bytes, traffic_floats } = self;
         // Several buffers, as a long list of launches may need more than one can hold.
         let mut dispatches = Vec::with_capacity(launches.len());
         for launches in launches.chunks(64) {
-            let start = launches[0].1.start;
-            let uniform = context.uniform(&words[start..launches[launches.len() - 1].1.end]);
-            for (pipeline, range, bindings, workgroups, cost) in launches {
+            let start = launches[0].words.start;
+            let uniform = context.uniform(&words[start..launches[launches.len() - 1].words.end]);
+            for Pushed { pipeline, words: range, bindings, workgroups, cost } in launches {
                 let params = Binding {
                     buffer: uniform.clone(),
                     bytes: 4 * (range.start - start) as u64..4 * (range.end - start) as u64,
@@ -189,7 +223,7 @@ impl Builder {
                 ));
             }
         }
-        Work { context, dispatches, tensors, scratch_bytes }
+        Work { context, dispatches, tensors, scratch_bytes, traffic_floats }
     }
 }
 

@@ -229,5 +229,6 @@ fn bad_operands_are_refused() {
         |output: &GpuTensor| refusal(block_on(conv.forward(&input, Parameters::new(&weight, None), output)).map(drop));
     assert!(into(&input).contains("a buffer of its own"));
     assert!(into(&poisoned(&other, &[1, 4])).contains("context"));
-    assert!(into(&poisoned(&context, &[1, 5])).contains("output must be 4 values"));
+    assert!(into(&poisoned(&context, &[5])).contains("output must be 4 values"));
+    assert!(into(&poisoned(&context, &[4, 1])).contains("output must be of shape [1, 4]"));
 }

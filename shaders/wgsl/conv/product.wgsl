@@ -88,14 +88,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let blend = listed_blend(row, step / runs);
         let weights = blend.weights * select(1.0, mix[blend.anchor], params.mixed != 0u);
 {% endif %}
-        let rows = (item * params.groups + group) * params.sources * plane + blend.rows * params.line_len;
+        let rows = source_origin() + (item * params.groups + group) * params.sources * plane + blend.rows * params.line_len;
         let tap = step % runs * TAPS;
 {{ gather.places(tile, "first", "tap") }}
-        let slot_weights = (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
+        let slot_weights = weight_origin() + (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
 {% for i in range(weight_loads) %}
         let cell{{ i }} = invocation + {{ i }}u * TEAM * SEGMENTS;
         let tap{{ i }} = tap + cell{{ i }} / TARGETS % TAPS;
-        let weight{{ i }} = slot_weights + u32(i32(min(tap{{ i }}, params.taps - 1u)) * params.tap_step)
+        let ahead{{ i }} = cell{{ i }} / (TARGETS * TAPS);
+        // From this channel on, the cell is beyond the kernel.
+        let end{{ i }} = select(0u, max(params.end_source, ahead{{ i }}) - ahead{{ i }}, tap{{ i }} < params.taps);
+        let weight{{ i }} = slot_weights + ahead{{ i }} * params.source_stride + u32(i32(tap{{ i }}) * params.tap_step)
             + min(first_target + cell{{ i }} % TARGETS, params.targets - 1u) * params.target_stride;
 {% endfor %}
 
@@ -110,9 +113,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
             }
 {% endfor %}
 {% for i in range(weight_loads) %}
-            let source{{ i }} = channel + cell{{ i }} / (TARGETS * TAPS);
-            let value{{ i }} = read_weight(weight{{ i }} + min(source{{ i }}, params.sources - 1u) * params.source_stride);
-            sh_weights[cell{{ i }}] = select(0.0, value{{ i }}, source{{ i }} < params.end_source && tap{{ i }} < params.taps);
+            let wanted{{ i }} = channel < end{{ i }};
+            let value{{ i }} = read_weight(select(slot_weights, weight{{ i }} + channel * params.source_stride, wanted{{ i }}));
+            sh_weights[cell{{ i }}] = select(0.0, value{{ i }}, wanted{{ i }});
 {% endfor %}
             workgroupBarrier();
 {% for d in range(depth) %}

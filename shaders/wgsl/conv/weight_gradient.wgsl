@@ -74,8 +74,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let item = params.first_item + line / item_rows;
         let blend = {{ "listed_blend(slot, line % item_rows)" if tile.terms > 0 else "computed_blend(line % item_rows, line % item_rows, slot)" }};
         let weights = blend.weights * f32(wanted < pieces);
-        let rows = (item * params.groups + group) * params.sources * source_plane + blend.rows * params.line_len;
-        let gradient_row = (item * params.groups + group) * params.targets * target_plane + blend.key * params.count;
+        let rows = source_origin() + (item * params.groups + group) * params.sources * source_plane + blend.rows * params.line_len;
+        let gradient_row = gradient_origin() + (item * params.groups + group) * params.targets * target_plane + blend.key * params.count;
 
         // The channel-mixing loop.
         for (var segment = 0u; segment < params.piece; segment++) {

@@ -6,13 +6,19 @@
     {{ name }}_len: u32,
 {% endmacro %}
 
+{# Without `windowed`, every index is in the window. The caller then adds `NAME_origin()` to its offsets once, outside
+   its loops, in place of a subtraction at every read. #}
 {% macro reader(name, kind="f32", windowed=true) %}
+fn {{ name }}_origin() -> u32 {
+    return {{ "0u" if windowed else "0u - params." ~ name ~ "_base" }};
+}
+
 fn read_{{ name }}(index: u32) -> {{ kind }} {
-    let local = index - params.{{ name }}_base;
 {% if windowed %}
+    let local = index - params.{{ name }}_base;
     return select({{ kind }}(), {{ name }}[min(local, params.{{ name }}_len - 1u)], local < params.{{ name }}_len);
 {% else %}
-    return {{ name }}[local];
+    return {{ name }}[index];
 {% endif %}
 }
 {% endmacro %}

@@ -7,7 +7,7 @@ use descant_shaders::{Kernel, Product, RowTile, WeightGradient};
 
 use super::step::Call;
 use crate::params::{Params, params};
-use crate::tensor::{View, runs};
+use crate::tensor::{Binding, View, runs};
 use crate::work::{Builder, Launch, MAX_TURNS, SUBMIT_COST, pieces};
 use crate::{Context, GpuTensor, Result};
 
@@ -198,6 +198,11 @@ impl Direct {
     fn product(&self, builder: &mut Builder, gather: &Gather, call: Call, target: View) -> Result<()> {
         let ([source_len, target_len], weights, rows) =
             (item_lens(gather), call.second.windows(0..gather.weight_len()), gather.rows.rows()[1]);
+        builder.moves(&[
+            gather.batch * source_len,
+            gather.weight_len(),
+            gather.batch * target_len / gather.time.target_step,
+        ]);
         let mut constants = vec![builder.optional("the length of bias", call.bias)?];
         if let Some(table) = &self.table {
             constants.extend([(&table.buffer).into(), builder.optional("the length of mix", call.mix)?]);
@@ -272,6 +277,7 @@ impl Direct {
             .table
             .as_ref()
             .map_or((gather.rows.rows()[1], gather.rows.rows()[1] as f64), |table| (table.longest, table.mean_len));
+        builder.moves(&[gather.batch * source_len, gather.batch * gradient_len, parts * weights]);
         for written in target.windows(0..parts * weights) {
             let mut accumulate = call.accumulate;
             for items in runs(gather.batch, &[(call.first, source_len), (call.second, gradient_len)]) {
@@ -325,7 +331,7 @@ impl Direct {
 
 impl Builder {
     /// Pushes `launch`, whose cost is that of one workgroup, as dispatches that each fit a submission.
-    fn push_in_pieces(&mut self, launch: Launch, bindings: &[crate::tensor::Binding]) {
+    fn push_in_pieces(&mut self, launch: Launch, bindings: &[Binding]) {
         // Fewer workgroups would leave a large GPU idle.
         const LEAST: usize = 1024;
         let count = launch.workgroups.div_ceil(((SUBMIT_COST / launch.cost) as usize).max(LEAST));

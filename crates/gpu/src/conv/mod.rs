@@ -44,6 +44,12 @@ impl GpuConv {
         })
     }
 
+    /// Checks operands that are shaped like the input, the weight and the output.
+    fn check_shapes(&self, operands: [(&'static str, &GpuTensor); 3]) -> Result<()> {
+        let shapes = [self.spec.input_shape(), self.spec.weight_shape(), self.spec.output_shape()];
+        operands.into_iter().zip(shapes).try_for_each(|((name, tensor), shape)| tensor.check_shape(name, shape))
+    }
+
     async fn plan(&self, pass: Pass, anchor: Option<u32>) -> Result<Step> {
         let route = Route::new(&self.spec, pass, false, &GpuCosts::new(&self.context))?;
         self.context.checked(|| Step::new(&self.context, &self.spec, route, pass, anchor)).await?
@@ -66,6 +72,7 @@ impl GpuConv {
         parameters: Parameters<&GpuTensor>,
         output: &GpuTensor,
     ) -> Result<Work> {
+        self.check_shapes([("input", input), ("weight", parameters.weight), ("output", output)])?;
         self.spec.check_forward(input.len(), parameters.map(GpuTensor::len), output.len())?;
         let Parameters { weight, bias, mix } = parameters.map(GpuTensor::view);
         let call =
@@ -83,6 +90,7 @@ impl GpuConv {
         parameters: Parameters<&GpuTensor>,
         grad_input: &GpuTensor,
     ) -> Result<Work> {
+        self.check_shapes([("grad_input", grad_input), ("weight", parameters.weight), ("grad_output", grad_output)])?;
         self.spec.check_input_gradient(grad_output.len(), parameters.map(GpuTensor::len), grad_input.len())?;
         let step = match self.input_gradient.take() {
             Some(step) => step,
@@ -104,6 +112,7 @@ impl GpuConv {
         parameters: Parameters<&GpuTensor>,
         gradients: Parameters<&GpuTensor>,
     ) -> Result<Work> {
+        self.check_shapes([("input", input), ("grad_weight", gradients.weight), ("grad_output", grad_output)])?;
         let lengths = parameters.map(GpuTensor::len);
         self.spec.check_parameter_gradients(input.len(), grad_output.len(), lengths, gradients.map(GpuTensor::len))?;
         for anchor in self.weight_gradients.len()..lengths.mix.unwrap_or(1) {

@@ -151,6 +151,8 @@ impl GpuSpectral {
             };
             let (transforms, second) =
                 (area.iter().map(|range| range.len()).product::<usize>(), second.whole("a block of spectra")?);
+            let floats = |a: &Range<usize>, b: &Range<usize>| 2 * points * groups.len() * a.len() * b.len();
+            builder.moves(&[floats(columns, depth)]);
             if is_fused(plan) {
                 finish.bindings.push(second);
                 let source = (
@@ -163,6 +165,7 @@ impl GpuSpectral {
             if block.fresh_first {
                 self.transform(builder, 0, call.first, [groups, rows, depth], [first, spare]);
             }
+            builder.moves(&[floats(rows, depth), floats(rows, columns)]);
             let mix = Mix::new(rows.len(), columns.len());
             let [tile_rows, tile_columns] = mix.tile();
             let count = groups.len() * rows.len().div_ceil(tile_rows) * columns.len().div_ceil(tile_columns) * points;

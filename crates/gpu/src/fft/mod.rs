@@ -54,7 +54,8 @@ impl GpuFft {
 
     /// The work that fills `output` with the transform of `input`.
     pub async fn bind(&self, input: &GpuTensor, output: &GpuTensor) -> Result<Work> {
-        self.spec.check_operands(input.len(), output.len())?;
+        input.check_shape("input", self.spec.input_shape())?;
+        output.check_shape("output", self.spec.output_shape())?;
         self.context
             .bind(&[input], &[output], |builder| {
                 let mut source = input.clone();

@@ -173,6 +173,10 @@ impl Passes {
             .into_iter()
             .filter_map(|port| if let Reach::Slabs(slab) = port.reach { Some((port.view, slab)) } else { None });
         let unit = |access| if matches!(access, Access::Complex | Access::Hermitian) { 2 } else { 1 };
+        builder.moves(&[&source, &result].map(|port| match &port.reach {
+            Reach::Slabs(slab) => outer * slab,
+            Reach::Within(range) => range.len(),
+        }));
         for run in runs(outer, &slabs.collect::<Vec<_>>()) {
             let windows = |port: &Port| match &port.reach {
                 Reach::Slabs(slab) => port.view.windows(run.start * slab..run.end * slab),

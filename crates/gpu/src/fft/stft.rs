@@ -2,7 +2,7 @@
 
 use descant_core::harmonic::Term;
 use descant_core::stft::{IstftSpec, Power, SpectrogramSpec, StftSpec};
-use descant_core::tensor::{TensorView, check_len, element_count};
+use descant_core::tensor::{TensorView, element_count};
 use descant_shaders::{Access, BlendValue, Kernel};
 
 use super::axis::{Axis, Side};
@@ -45,8 +45,8 @@ impl GpuStft {
 
     /// The work that fills `output` with the transform of `input`.
     pub async fn bind(&self, input: &GpuTensor, output: &GpuTensor) -> Result<Work> {
-        check_len("input", input.len(), self.spec.input_shape())?;
-        check_len("output", output.len(), self.spec.output_shape())?;
+        input.check_shape("input", self.spec.input_shape())?;
+        output.check_shape("output", self.spec.output_shape())?;
         self.context.bind(&[input], &[output], |builder| self.axis.emit(builder, input.view(), output.view())).await
     }
 }
@@ -78,8 +78,8 @@ impl GpuSpectrogram {
 
     /// The work that fills `output` with the spectrogram of `input`.
     pub async fn bind(&self, input: &GpuTensor, output: &GpuTensor) -> Result<Work> {
-        check_len("input", input.len(), self.spec.input_shape())?;
-        check_len("output", output.len(), self.spec.output_shape())?;
+        input.check_shape("input", self.spec.input_shape())?;
+        output.check_shape("output", self.spec.output_shape())?;
         let GpuStft { context, spec, axis } = &self.stft;
         context
             .bind(&[input], &[output], |builder| {
@@ -119,8 +119,8 @@ impl GpuIstft {
 
     /// The work that fills `output` with the signal whose transform is `input`.
     pub async fn bind(&self, input: &GpuTensor, output: &GpuTensor) -> Result<Work> {
-        check_len("input", input.len(), self.spec.input_shape())?;
-        check_len("output", output.len(), self.spec.output_shape())?;
+        input.check_shape("input", self.spec.input_shape())?;
+        output.check_shape("output", self.spec.output_shape())?;
         let (options, frames, signal_len, batch) =
             (self.spec.options(), self.spec.frames(), self.spec.signal_len(), self.spec.batch());
         let (size, hop) = (options.n_fft, options.hop_length);
