@@ -33,6 +33,18 @@ const PAPER: [(&str, [usize; 5]); 12] = [
     ("S9", [1, 256, 512, 16, 3]),
 ];
 
+/// The input and the weight of a harmonic convolution.
+type Shapes = [[usize; 4]; 2];
+
+/// Shapes that the paper does not have, with their anchor, and bins per octave.
+const OTHER: [(&str, Shapes, usize, Option<f64>); 5] = [
+    ("odd_sizes", [[5, 13, 201, 173], [27, 13, 5, 3]], 1, None),
+    ("one_batch", [[1, 16, 256, 256], [32, 16, 5, 5]], 1, None),
+    ("one_tap", [[8, 16, 288, 200], [16, 16, 8, 1]], 2, Some(36.0)),
+    ("many_harmonics", [[4, 8, 512, 128], [16, 8, 17, 3]], 1, None),
+    ("long_time", [[1, 16, 128, 12_000], [16, 16, 5, 5]], 2, Some(24.0)),
+];
+
 /// Dimensions, batch, input channels, output channels, groups and input side; then the kernel sides.
 const ORDINARY: [([usize; 6], &[usize]); 11] = [
     ([1, 3, 3, 2, 1, 4096], &[33, 257, 1025]),
@@ -51,16 +63,18 @@ const ORDINARY: [([usize; 6], &[usize]); 11] = [
 impl Workload {
     pub fn all() -> Vec<Self> {
         let harmonic = ["harmonic", "log_harmonic"].into_iter().flat_map(|family| {
-            PAPER.map(|(setting, [anchor, inputs, outputs, side, kernel])| Self {
-                name: format!("{family}/{setting}"),
-                op: format!("{family}_conv"),
-                input: vec![16, inputs, side, side],
-                weight: Some(vec![outputs, inputs, kernel, kernel]),
-                padding: Some(vec![kernel / 2]),
-                groups: 1,
-                anchor: Some(anchor),
-                bins_per_octave: (family == "log_harmonic").then_some(side as f64 / 8.0),
+            PAPER.map(|(setting, [anchor, inputs, outputs, side, kernel])| {
+                let shapes = [[16, inputs, side, side], [outputs, inputs, kernel, kernel]];
+                Self::harmonic(
+                    format!("{family}/{setting}"),
+                    shapes,
+                    anchor,
+                    (family == "log_harmonic").then_some(side as f64 / 8.0),
+                )
             })
+        });
+        let other = OTHER.map(|(setting, shapes, anchor, bins)| {
+            Self::harmonic(format!("other_shapes/{setting}"), shapes, anchor, bins)
         });
         let ordinary = ORDINARY
             .into_iter()
@@ -75,7 +89,20 @@ impl Workload {
             anchor: None,
             bins_per_octave: None,
         };
-        harmonic.chain(ordinary).chain([rfft]).collect()
+        harmonic.chain(other).chain(ordinary).chain([rfft]).collect()
+    }
+
+    fn harmonic(name: String, [input, weight]: Shapes, anchor: usize, bins_per_octave: Option<f64>) -> Self {
+        Self {
+            name,
+            op: if bins_per_octave.is_some() { "log_harmonic_conv" } else { "harmonic_conv" }.into(),
+            input: input.to_vec(),
+            weight: Some(weight.to_vec()),
+            padding: Some(vec![weight[3] / 2]),
+            groups: 1,
+            anchor: Some(anchor),
+            bins_per_octave,
+        }
     }
 
     pub fn ordinary([dims, batch, inputs, outputs, groups, side]: [usize; 6], kernel: usize) -> Self {

@@ -37,6 +37,22 @@ pub(crate) fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
     total.reduce_sum() + rest
 }
 
+/// Asks for `values` to be brought near, where the processor has a stable way to ask.
+#[inline(always)]
+pub(crate) fn prefetch(values: *const f32, len: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for at in (0..len).step_by(MAX_LANES) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        #[expect(unsafe_code, reason = "the intrinsic has no safe wrapper")]
+        // SAFETY: every x86-64 processor has the instruction, and it neither faults nor reads for the program.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(values.wrapping_add(at).cast())
+        };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (values, len);
+}
+
 /// The floats in a vector of an instruction set.
 pub(crate) fn lanes(level: fearless_simd::Level) -> usize {
     fn of<S: Simd>(_: S) -> usize {

@@ -6,8 +6,11 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use common::noise;
+use descant_core::conv::check::Case;
+use descant_core::conv::{Algorithm, ConvOptions, ConvSpec, CpuConv, PaddingMode};
 use descant_core::convolver::{ConvolverSpec, CpuConvolver};
 use descant_core::fft::{CpuFft, FftKind, FftSpec};
+use descant_core::harmonic::{Harmonics, Scale};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -59,5 +62,22 @@ fn a_transform_allocates_in_its_first_run_only() {
     rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
         assert!(allocations(|| fft.run(&input, &mut output).unwrap()) > 0);
         assert_eq!(allocations(|| fft.run(&input, &mut output).unwrap()), 0);
+    });
+}
+
+#[test]
+fn a_convolution_allocates_in_its_first_run_only() {
+    let (input, weight, options) = ([2, 4, 20, 300], [6, 4, 3, 5], ConvOptions::new().padding(2));
+    let reflected = ConvSpec::new(&input, &weight, &options.clone().padding_mode(PaddingMode::Reflect)).unwrap();
+    let mixed = ConvSpec::harmonic(&input, &weight, Harmonics::mixed(Scale::Linear, 2), &options).unwrap();
+    let specs = Algorithm::ALL.map(|algorithm| mixed.with_algorithm(algorithm)).into_iter().chain([reflected]);
+    // With one thread in the pool, the count of this thread misses nothing.
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        for spec in specs {
+            let (case, mut conv) = (Case::new(spec.clone(), 1).unwrap(), CpuConv::new(spec).unwrap());
+            let mut results = case.poisoned();
+            assert!(allocations(|| case.run_into(&mut conv, &mut results).unwrap()) > 0);
+            assert_eq!(allocations(|| case.run_into(&mut conv, &mut results).unwrap()), 0, "{:?}", conv.spec());
+        }
     });
 }

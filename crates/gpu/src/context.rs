@@ -33,8 +33,8 @@ pub struct Context {
 pub(crate) struct Pipeline {
     pub(crate) compiled: wgpu::ComputePipeline,
     pub(crate) layout: wgpu::BindGroupLayout,
-    /// The names of its parameters, in order.
-    pub(crate) fields: Vec<String>,
+    /// The place of each of its parameters.
+    pub(crate) fields: HashMap<String, usize>,
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -126,7 +126,10 @@ impl Context {
         let label = Some(kernel.name());
         let compile = || {
             let text = kernel.source();
-            let (fields, source) = (descant_shaders::parameter_names(&text), wgpu::ShaderSource::Wgsl(text.into()));
+            let (fields, source) = (
+                descant_shaders::parameter_names(&text).into_iter().zip(0..).collect(),
+                wgpu::ShaderSource::Wgsl(text.into()),
+            );
             let compiled = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: None,

@@ -1,6 +1,7 @@
 //! A kernel's parameters, by the names in its WGSL.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use descant_core::conv::PaddingMode;
 
@@ -58,14 +59,11 @@ impl Params {
         self
     }
 
-    /// The words of a struct with these `fields`.
-    pub(crate) fn words<'a>(&'a self, fields: &'a [String]) -> impl Iterator<Item = u32> + 'a {
-        debug_assert_eq!(
-            self.0.iter().find(|(name, _)| !fields.iter().any(|field| field == name)),
-            None,
-            "no such field"
-        );
-        fields.iter().map(|field| self.0.iter().rfind(|(name, _)| name == field).map_or(0, |(_, word)| *word))
+    /// The words of a struct whose `fields` have these places.
+    pub(crate) fn words(&self, fields: &HashMap<String, usize>) -> Vec<u32> {
+        let mut words = vec![0; fields.len()];
+        self.0.iter().for_each(|(name, word)| words[fields[&**name]] = *word);
+        words
     }
 }
 

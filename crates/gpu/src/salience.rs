@@ -31,7 +31,7 @@ struct Stage {
 impl Stage {
     fn new(context: &Context, kernel: &Kernel, params: &Params, tables: wgpu::Buffer) -> Self {
         let pipeline = context.pipeline(kernel);
-        Self { params: context.uniform(&params.words(&pipeline.fields).collect::<Vec<_>>()), pipeline, tables }
+        Self { params: context.uniform(&params.words(&pipeline.fields)), pipeline, tables }
     }
 
     /// A launch of this kernel, or of a twin with the same parameters.

@@ -103,11 +103,16 @@ impl Case {
 
     /// Runs every pass of `conv`.
     pub fn run(&self, conv: &mut CpuConv) -> Result<Results> {
-        let (mut results, input, grad_output) = (self.poisoned(), self.input.values(), self.grad_output.values());
+        let mut results = self.poisoned();
+        self.run_into(conv, &mut results).map(|()| results)
+    }
+
+    /// The same, into `results`.
+    pub fn run_into(&self, conv: &mut CpuConv, results: &mut Results) -> Result<()> {
+        let (input, grad_output) = (self.input.values(), self.grad_output.values());
         conv.forward(input, self.values(), &mut results.output)?;
         conv.input_gradient(grad_output, self.values(), &mut results.grad_input)?;
-        conv.parameter_gradients(input, grad_output, self.values(), results.gradients.as_mut().map(Vec::as_mut_slice))?;
-        Ok(results)
+        conv.parameter_gradients(input, grad_output, self.values(), results.gradients.as_mut().map(Vec::as_mut_slice))
     }
 }
 

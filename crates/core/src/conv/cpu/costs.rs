@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use super::direct::{Product, register_tile};
-use super::spectral::{scratch_lens, task_shape};
+use super::spectral::{is_fused, scratch_lens, task_shape};
 use crate::conv::plan::{Blocks, Gather, Spectral, SpectralCosts, Target};
 
 pub(super) struct CpuCosts {
@@ -60,7 +60,7 @@ impl SpectralCosts for CpuCosts {
         let (rows, points) = ((extents[0] * extents[1]) as f64, (depth * height * length) as f64);
         let turned = |size: usize, lines: usize| if size > 1 { lines as f64 * (line(size) + size as f64) } else { 0.0 };
         let uncached = 1.0 + 0.2 * (points / 32_768.0).log2().max(0.0);
-        let moving = rows * (0.5 * extents[2] as f64 + 60.0) + 0.5 * points + 150.0;
+        let moving = rows * (0.5 * extents[2] as f64 + 60.0) + 0.5 * points + 300.0;
         (rows * line(length) + turned(height, extents[0] * length) + turned(depth, height * length) + moving) * uncached
     }
 
@@ -68,14 +68,18 @@ impl SpectralCosts for CpuCosts {
         let (whole, [rows, columns]) = (plan.whole(), task_shape(plan, blocks));
         let terms = whole.spectra()[2] as f64 * whole.depth as f64 * plan.points() as f64;
         // A task streams its rows and columns of spectra from the last cache, or from memory.
-        let bytes_per_cycle = if scratch_lens(plan, blocks)[0] < 4 << 20 { 24.0 } else { 10.0 };
+        let [first, second, _] = scratch_lens(plan, blocks);
+        let bytes_per_cycle = if first + second < 4 << 20 { 16.0 } else { 8.0 };
         let streaming = 8.0 / bytes_per_cycle * (1.0 / rows as f64 + 1.0 / columns as f64);
-        terms * (2.2 / self.lanes as f64 + streaming)
+        // Shared spectra are scattered to another core's cache and back.
+        let stored =
+            whole.spectra()[1] * u64::from(!plan.keeps_second) + whole.spectra()[0] * u64::from(!is_fused(plan));
+        terms * (3.0 / self.lanes as f64 + streaming) + 1.5 * stored as f64 * plan.points() as f64
     }
 
     fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64 {
-        let [shared, each_thread] = scratch_lens(plan, blocks);
-        shared.saturating_add(2 * each_thread).saturating_mul(4)
+        let [first, second, each_thread] = scratch_lens(plan, blocks);
+        first.saturating_add(second).saturating_add(each_thread.saturating_mul(2)).saturating_mul(4)
     }
 
     fn preferred_bytes(&self) -> u64 {

@@ -17,6 +17,12 @@ impl<'a> Disjoint<'a> {
         Self { start: values.as_mut_ptr(), len: values.len(), borrow: PhantomData }
     }
 
+    /// Asks for `len` values from `start` to be brought near. They need not exist.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, start: usize, len: usize) {
+        crate::simd::prefetch(self.start.wrapping_add(start), len);
+    }
+
     /// `len` values from `start`. The bounds are checked.
     ///
     /// # Safety

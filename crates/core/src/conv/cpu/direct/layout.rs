@@ -42,6 +42,8 @@ pub(in crate::conv::cpu) struct Layout {
     pitch: usize,
     /// Whether the stream goes through the batch before it moves to the next row.
     rows_outermost: bool,
+    /// Whether rows come from memory and are too short for the processor to see them coming.
+    pub(super) prefetches: bool,
     /// Vector lanes in a strip.
     pub(in crate::conv::cpu) columns: usize,
 }
@@ -69,11 +71,25 @@ impl Layout {
         let pitch =
             time.count + halo - if shareable { after.min(-time.start).clamp(0, halo as isize) as usize } else { 0 };
 
-        let mut layout =
-            Self { gather, winograd, tap_groups, tap_period, tap_gap, halo, pitch, rows_outermost: false, columns: 0 };
+        let mut layout = Self {
+            gather,
+            winograd,
+            tap_groups,
+            tap_period,
+            tap_gap,
+            halo,
+            pitch,
+            rows_outermost: false,
+            prefetches: false,
+            columns: 0,
+        };
         layout.columns = columns.min(layout.stream_len().div_ceil(layout.results_per_column())).next_multiple_of(block);
         // Rows of a table skip different slots, so a strip should hold few different ones.
         layout.rows_outermost = matches!(layout.gather.rows, RowMap::Table(_)) && 2 * pitch < layout.width();
+        let channels = layout.gather.groups * layout.gather.sources.max(layout.gather.targets);
+        layout.prefetches = !layout.rows_outermost
+            && (64..=1024).contains(&pitch)
+            && layout.stream_len().saturating_mul(channels) > 1 << 22;
         layout
     }
 
@@ -97,6 +113,11 @@ impl Layout {
 
     pub(in crate::conv::cpu) fn strips(&self) -> usize {
         self.stream_len().div_ceil(self.width())
+    }
+
+    /// How many rows on the next strip lies, at least.
+    pub(super) fn rows_ahead(&self) -> usize {
+        self.width().div_ceil(self.pitch)
     }
 
     /// The rows that a strip touches, on average.

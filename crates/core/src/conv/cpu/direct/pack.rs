@@ -6,6 +6,7 @@ use super::layout::Layout;
 use crate::conv::cpu::line::Reading;
 use crate::conv::cpu::step::Call;
 use crate::conv::plan::Gather;
+use crate::simd::prefetch;
 use crate::workers::CACHE_LINE;
 
 /// Channels that are gathered together. They share the work of finding their rows, and still fit the first cache.
@@ -132,6 +133,16 @@ impl<'a> Panel<'a> {
                 time.mode,
             );
             let (mut spare, mut add) = (None, false);
+            let channels = ((segment.item * groups + group) * sources + channel) * plane;
+            let later = segment.row + layout.rows_ahead();
+            if layout.prefetches
+                && later < rows.rows()[1]
+                && let Some(term) = rows.terms(later, slot, &mut spare).last()
+            {
+                let first = channels + term.row as usize * time.source_len + segment.first;
+                (0..count)
+                    .for_each(|index| prefetch(call.first.as_ptr().wrapping_add(first + index * plane), segment.len));
+            }
             for term in rows.terms(segment.row, slot, &mut spare) {
                 let weight = term.mixed(call.mix);
                 if weight == 0.0 {
@@ -140,8 +151,7 @@ impl<'a> Panel<'a> {
                 if !std::mem::replace(&mut filled, true) {
                     places.fill(0.0);
                 }
-                let first =
-                    ((segment.item * groups + group) * sources + channel) * plane + term.row as usize * time.source_len;
+                let first = channels + term.row as usize * time.source_len;
                 for index in 0..count {
                     let source = &call.first[first + index * plane..][..time.source_len];
                     let places = &mut places[index * row_len + segment.at..][..segment.len];

@@ -225,6 +225,11 @@ impl Product {
                         winograd.results(simd, results, self.sums_stride(), &mut row[..layout.width()]);
                         results = row;
                     }
+                    if layout.prefetches {
+                        for segment in segments.clone() {
+                            target.prefetch(layout.target_index(&segment, channel) + layout.width(), segment.len);
+                        }
+                    }
                     let finish = Finish {
                         scale: 1.0,
                         bias: call.bias.map_or(0.0, |bias| bias[channel]),

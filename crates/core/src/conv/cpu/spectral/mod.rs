@@ -35,9 +35,18 @@ fn spectrum_len(plan: &Spectral) -> usize {
     2 * RUN * ((plan.points().div_ceil(RUN) + 1) | 1)
 }
 
+/// Whether a task takes every column of its rows, and so can transform those rows itself and keep them in its cache.
+pub(super) fn is_fused(plan: &Spectral) -> bool {
+    let whole = plan.whole();
+    whole.groups * whole.rows >= 8
+        && whole.columns <= 8
+        && (whole.depth + whole.columns) * spectrum_len(plan) <= 1 << 17
+}
+
 /// The rows and columns of a task. More of them reuse each loaded spectrum more, if their sums stay in cache.
 pub(super) fn task_shape(plan: &Spectral, blocks: &Blocks) -> [usize; 2] {
     let [rows, columns] = match ((1 << 17) / spectrum_len(plan), blocks.depth) {
+        _ if is_fused(plan) => [if blocks.depth * blocks.columns > 8 { 2 } else { 1 }, blocks.columns],
         (_, 1) => [1, 1],
         (64.., _) => [8, 8],
         (32.., _) => [4, 8],
@@ -48,11 +57,24 @@ pub(super) fn task_shape(plan: &Spectral, blocks: &Blocks) -> [usize; 2] {
     [rows.min(blocks.rows), columns.min(blocks.columns)]
 }
 
-/// The scratch floats that all threads share, and that each needs.
-pub(super) fn scratch_lens(plan: &Spectral, blocks: &Blocks) -> [u64; 2] {
+/// The scratch floats for the first source's spectra and the second's, and those that each thread needs.
+pub(super) fn scratch_lens(plan: &Spectral, blocks: &Blocks) -> [u64; 3] {
     let ([first, second, _], [rows, columns]) = (blocks.spectra(), task_shape(plan, blocks));
-    let spectra = [first + if plan.keeps_second { 0 } else { second }, (rows * columns + Tiles::BUFFERS) as u64];
+    let (first, own_first) = if is_fused(plan) { (0, rows * blocks.depth) } else { (first, 0) };
+    let spectra =
+        [first, if plan.keeps_second { 0 } else { second }, (Tiles::BUFFERS + rows * columns + own_first) as u64];
     spectra.map(|count| count.saturating_mul(spectrum_len(plan) as u64))
+}
+
+/// What the tasks of a block read and write.
+struct Operands<'a> {
+    call: Call<'a>,
+    block: &'a Block,
+    first: &'a [f32],
+    second: &'a [f32],
+    /// The columns in each group of `second`.
+    second_columns: usize,
+    target: &'a Disjoint<'a>,
 }
 
 impl CpuSpectral {
@@ -64,139 +86,133 @@ impl CpuSpectral {
     }
 
     pub(super) fn needs(&self) -> Needs {
-        let [shared, each_thread] = scratch_lens(&self.plan, &self.blocks).map(|len| len as usize);
+        let [first, second, each_thread] = scratch_lens(&self.plan, &self.blocks).map(|len| len as usize);
         let points = self.plan.whole().spectra().iter().sum::<u64>() * self.plan.points() as u64;
-        Needs { shared, each_thread, parallel: points > 1 << 15 }
+        Needs { shared: first + second, each_thread, parallel: points > 1 << 15 }
     }
 
     pub(super) fn run(&mut self, call: Call, target: &mut [f32], scratch: &mut [f32]) {
         let (mut kept, whole, len) = (std::mem::take(&mut self.kept), self.plan.whole(), spectrum_len(&self.plan));
         let (shared, scratch) = scratch.split_at_mut(self.needs().shared);
-        let (first, second) = shared.split_at_mut(self.blocks.spectra()[0] as usize * len);
-        let (plan, target) = (&self.plan, Disjoint::new(target));
+        let (first, second) = shared.split_at_mut(scratch_lens(&self.plan, &self.blocks)[0] as usize);
+        let (plan, target) = (&self.plan, &Disjoint::new(target));
         if plan.keeps_second && !self.kept_ready {
-            self.spectra(
-                &plan.second,
-                call.second,
-                [0..whole.groups, 0..whole.columns, 0..whole.depth],
-                &mut kept,
-                scratch,
-            );
+            let all = [0..whole.groups, 0..whole.columns, 0..whole.depth];
+            self.all_spectra(&plan.second, call.second, all.each_ref(), &mut kept, scratch);
         }
         for block in plan.blocks(self.blocks) {
-            if block.fresh_first {
-                self.spectra(
-                    &plan.first,
-                    call.first,
-                    [&block.groups, &block.rows, &block.depth].map(Range::clone),
-                    first,
-                    scratch,
-                );
+            let Block { groups, rows, columns, depth, .. } = &block;
+            if block.fresh_first && !is_fused(plan) {
+                self.all_spectra(&plan.first, call.first, [groups, rows, depth], first, scratch);
             }
-            let columns = if plan.keeps_second {
-                (&kept[(block.groups.start * whole.columns + block.columns.start) * whole.depth * len..], whole.columns)
-            } else {
-                if block.fresh_second {
-                    self.spectra(
-                        &plan.second,
-                        call.second,
-                        [&block.groups, &block.columns, &block.depth].map(Range::clone),
-                        second,
-                        scratch,
-                    );
-                }
-                (&*second, block.columns.len())
+            if block.fresh_second && !plan.keeps_second {
+                self.all_spectra(&plan.second, call.second, [groups, columns, depth], second, scratch);
+            }
+            let (second, second_columns) = match plan.keeps_second {
+                true => (&kept[(groups.start * whole.columns + columns.start) * whole.depth * len..], whole.columns),
+                false => (&*second, columns.len()),
             };
-            self.targets(&call, &block, first, columns, &target, scratch);
+            self.all_targets(&Operands { call, block: &block, first, second, second_columns, target }, scratch);
         }
         (self.kept, self.kept_ready) = (kept, true);
     }
 
-    /// Fills `spectra`, which lie by group, row, run of frequencies and depth: the order in which the mix reads them.
-    fn spectra(
+    /// Fills `spectra` for some groups, rows and terms, on all threads.
+    fn all_spectra(
         &self,
         operand: &Operand,
         source: &[f32],
-        [groups, rows, depth]: [Range<usize>; 3],
+        area: [&Range<usize>; 3],
         spectra: &mut [f32],
         scratch: &mut [f32],
     ) {
-        let (spectra, len) = (Disjoint::new(spectra), spectrum_len(&self.plan));
-        share_runs(scratch, self.needs().each_thread, groups.len() * rows.len() * depth.len(), |tasks, scratch| {
-            let mut tiles = Tiles::new(&self.plan, &self.transform, &mut scratch[..Tiles::BUFFERS * len]);
-            for task in tasks {
-                let (line, term) = (task / depth.len(), task % depth.len());
-                let (group, row) = (groups.start + line / rows.len(), rows.start + line % rows.len());
-                dispatch!(self.level, simd => {
-                    let spectrum = tiles.load(simd, operand, source, group, [row, depth.start + term]);
-                    for (run, points) in spectrum.chunks_exact(2 * RUN).enumerate() {
-                        #[expect(unsafe_code, reason = "the spectra of a row interleave")]
-                        // SAFETY: each run of each row and term has a place of its own, and one task.
-                        let place = unsafe { spectra.part(line * depth.len() * len + (run * depth.len() + term) * 2 * RUN, 2 * RUN) };
-                        mix::split(simd, points, place);
-                    }
-                });
-            }
+        let (spectra, count) = (Disjoint::new(spectra), area.iter().map(|range| range.len()).product());
+        share_runs(scratch, self.needs().each_thread, count, |numbers, scratch| {
+            let mut tiles =
+                Tiles::new(&self.plan, &self.transform, &mut scratch[..Tiles::BUFFERS * spectrum_len(&self.plan)]);
+            self.spectra(&mut tiles, operand, source, area, numbers, &spectra);
         });
     }
 
-    /// Multiplies, inverts and stores a block. `second` comes with the number of columns in each of its groups.
-    fn targets(
+    /// Fills some of an area's spectra. They lie by group, row, run of frequencies and term, as the mix reads them.
+    fn spectra(
         &self,
-        call: &Call,
-        block: &Block,
-        first: &[f32],
-        second: (&[f32], usize),
-        target: &Disjoint,
-        scratch: &mut [f32],
+        tiles: &mut Tiles,
+        operand: &Operand,
+        source: &[f32],
+        [groups, rows, depth]: [&Range<usize>; 3],
+        numbers: Range<usize>,
+        spectra: &Disjoint,
     ) {
-        let (plan, len, [rows, columns]) = (&self.plan, spectrum_len(&self.plan), task_shape(&self.plan, &self.blocks));
+        let line_len = depth.len() * spectrum_len(&self.plan);
+        for number in numbers {
+            let (line, term) = (number / depth.len(), number % depth.len());
+            let (group, row) = (groups.start + line / rows.len(), rows.start + line % rows.len());
+            dispatch!(self.level, simd => {
+                let spectrum = tiles.load(simd, operand, source, group, [row, depth.start + term]);
+                for (run, points) in spectrum.chunks_exact(2 * RUN).enumerate() {
+                    let start = line * line_len + (run * depth.len() + term) * 2 * RUN;
+                    #[expect(unsafe_code, reason = "the spectra of a row interleave")]
+                    // SAFETY: each run of each spectrum has a place of its own, and each spectrum one task.
+                    let place = unsafe { spectra.part(start, 2 * RUN) };
+                    mix::split(simd, points, place);
+                }
+            });
+        }
+    }
+
+    /// Multiplies, inverts and stores a block, on all threads.
+    fn all_targets(&self, operands: &Operands, scratch: &mut [f32]) {
+        let (block, [rows, columns]) = (operands.block, task_shape(&self.plan, &self.blocks));
         let (row_tasks, column_tasks) = (block.rows.len().div_ceil(rows), block.columns.len().div_ceil(columns));
-        let (line_len, channels) = (block.depth.len() * len, plan.target.indices[1]);
         share_runs(
             scratch,
             self.needs().each_thread,
             block.groups.len() * row_tasks * column_tasks,
             |tasks, scratch| {
-                let (buffers, sums) = scratch.split_at_mut(Tiles::BUFFERS * len);
-                let mut tiles = Tiles::new(plan, &self.transform, buffers);
                 for task in tasks {
-                    let (group, row, column) = (
-                        task / column_tasks / row_tasks,
-                        task / column_tasks % row_tasks * rows,
-                        task % column_tasks * columns,
-                    );
-                    let mix = Mix {
-                        first: &first[(group * block.rows.len() + row) * line_len..],
-                        second: &second.0[(group * second.1 + column) * line_len..],
-                        rows: rows.min(block.rows.len() - row),
-                        columns: columns.min(block.columns.len() - column),
-                        depth: block.depth.len(),
-                        len,
-                    };
-                    dispatch!(self.level, simd => mix.run(simd, sums));
-                    let group = block.groups.start + group;
-                    for (index, sum) in sums.chunks_exact_mut(len).take(mix.rows * mix.columns).enumerate() {
-                        let at = [
-                            block.rows.start + row + index / mix.columns,
-                            block.columns.start + column + index % mix.columns,
-                        ];
-                        let finishes = [0, 1].map(|part| {
-                            let bias = call
-                                .bias
-                                .filter(|_| block.finishes)
-                                .and_then(|bias| bias.get(group * channels.count + channels.tile(at[1], part)));
-                            Finish {
-                                scale: plan.scales()[part],
-                                bias: bias.copied().unwrap_or(0.0),
-                                slope: if block.finishes { call.slope } else { 1.0 },
-                                accumulate: call.accumulate || block.depth.start > 0,
-                            }
-                        });
-                        dispatch!(self.level, simd => tiles.store(simd, sum, target, group, at, finishes));
-                    }
+                    let (line, column) = (task / column_tasks, task % column_tasks * columns);
+                    let row = line % row_tasks * rows;
+                    let shape = [rows.min(block.rows.len() - row), columns.min(block.columns.len() - column)];
+                    self.targets(operands, [line / row_tasks, row, column], shape, scratch);
                 }
             },
         );
+    }
+
+    /// Does some rows and columns, from a corner that is counted within the block.
+    fn targets(
+        &self,
+        operands: &Operands,
+        [group, row, column]: [usize; 3],
+        [rows, columns]: [usize; 2],
+        scratch: &mut [f32],
+    ) {
+        let (Operands { call, block, .. }, plan, len) = (operands, &self.plan, spectrum_len(&self.plan));
+        let (buffers, rest) = scratch.split_at_mut(Tiles::BUFFERS * len);
+        let (sums, own_first) = rest.split_at_mut(rows * columns * len);
+        let (mut tiles, depth) = (Tiles::new(plan, &self.transform, buffers), block.depth.len());
+        let corner = [block.groups.start + group, block.rows.start + row, block.columns.start + column];
+        let first = if is_fused(plan) {
+            let area = [&(corner[0]..corner[0] + 1), &(corner[1]..corner[1] + rows), &block.depth];
+            self.spectra(&mut tiles, &plan.first, call.first, area, 0..rows * depth, &Disjoint::new(own_first));
+            &*own_first
+        } else {
+            &operands.first[(group * block.rows.len() + row) * depth * len..]
+        };
+        let second = &operands.second[(group * operands.second_columns + column) * depth * len..];
+        dispatch!(self.level, simd => Mix { first, second, rows, columns, depth, len }.run(simd, sums));
+
+        let (channels, biases) = (plan.target.indices[1], call.bias.filter(|_| block.finishes).unwrap_or_default());
+        for (index, sum) in sums.chunks_exact_mut(len).enumerate() {
+            let at = [corner[1] + index / columns, corner[2] + index % columns];
+            let finishes = [0, 1].map(|part| Finish {
+                scale: plan.scales()[part],
+                bias: biases.get(corner[0] * channels.count + channels.tile(at[1], part)).copied().unwrap_or(0.0),
+                slope: if block.finishes { call.slope } else { 1.0 },
+                accumulate: call.accumulate || block.depth.start > 0,
+            });
+            dispatch!(self.level, simd => tiles.store(simd, sum, operands.target, corner[0], at, finishes));
+        }
     }
 }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use super::transform::Transform;
 use crate::conv::cpu::disjoint::Disjoint;
 use crate::conv::cpu::line::{Finish, Reading};
-use crate::conv::plan::{Operand, Spectral};
+use crate::conv::plan::{Operand, Spectral, TileMap};
 use crate::simd::{load, store};
 
 /// One thread's buffers, each the size of a spectrum.
@@ -28,6 +28,40 @@ struct Line {
     tile: usize,
 }
 
+/// For each line of a transform, where its real and its imaginary part lie.
+struct Lines {
+    maps: [TileMap; 3],
+    /// Each part's channel, and its tile's position.
+    parts: [Option<(usize, [usize; 3])>; 2],
+    next: [usize; 2],
+}
+
+impl Lines {
+    fn new(plan: &Spectral, operand: &Operand, group: usize, at: [usize; 2]) -> Self {
+        let part = |part| operand.locate(group, at, part).map(|(offset, tile)| (offset, plan.tile_position(tile)));
+        Self { maps: operand.maps, parts: [part(0), part(1)], next: [0, 0] }
+    }
+
+    #[inline(always)]
+    fn line(&self, part: usize) -> Option<Line> {
+        let ((offset, tile), [outer, middle, last]) = (self.parts[part].as_ref()?, &self.maps);
+        let row = outer.index(tile[0], self.next[0])? * middle.len + middle.index(tile[1], self.next[1])?;
+        Some(Line { row: offset + row * last.len, tile: tile[2] })
+    }
+
+    /// The next line's parts. There are [`count`](Self::count) lines.
+    #[inline(always)]
+    fn advance(&mut self) -> [Option<Line>; 2] {
+        let ([outer, middle], lines) = (self.next, [self.line(0), self.line(1)]);
+        self.next = if middle + 1 < self.maps[1].extent { [outer, middle + 1] } else { [outer + 1, 0] };
+        lines
+    }
+
+    fn count(&self) -> usize {
+        self.maps[0].extent * self.maps[1].extent
+    }
+}
+
 impl<'a> Tiles<'a> {
     pub(super) const BUFFERS: usize = 3;
 
@@ -37,42 +71,21 @@ impl<'a> Tiles<'a> {
         Self { plan, transform, tile, spectrum, spare }
     }
 
-    /// For each line of a transform, where its real and its imaginary part lie.
-    #[inline(always)]
-    fn lines(
-        &self,
-        operand: &'a Operand,
-        group: usize,
-        at: [usize; 2],
-    ) -> impl Iterator<Item = [Option<Line>; 2]> + use<'a> {
-        let parts = [0, 1]
-            .map(|part| operand.locate(group, at, part).map(|(offset, tile)| (offset, self.plan.tile_position(tile))));
-        let [outer, middle, last] = &operand.maps;
-        let line = move |a: usize, b: usize| {
-            parts.map(|part| {
-                let (offset, tile) = part?;
-                Some(Line {
-                    row: offset + (outer.index(tile[0], a)? * middle.len + middle.index(tile[1], b)?) * last.len,
-                    tile: tile[2],
-                })
-            })
-        };
-        (0..outer.extent).flat_map(move |a| (0..middle.extent).map(move |b| line(a, b)))
-    }
-
     /// The spectrum of one transform of `operand`, followed by some slack.
     #[inline(always)]
     pub(super) fn load<S: Simd>(
         &mut self,
         simd: S,
-        operand: &'a Operand,
+        operand: &Operand,
         source: &[f32],
         group: usize,
         at: [usize; 2],
     ) -> &[f32] {
         let (size, lanes, map) = (self.plan.sizes[2], S::f32s::LEN, &operand.maps[2]);
         let padded = map.extent.next_multiple_of(lanes);
-        for (parts, index) in self.lines(operand, group, at).zip(0..) {
+        let mut lines = Lines::new(self.plan, operand, group, at);
+        for index in 0..lines.count() {
+            let parts = lines.advance();
             let (real, imaginary) = self.spare[..2 * padded].split_at_mut(padded);
             for (line, places) in parts.into_iter().zip([&mut *real, &mut *imaginary]) {
                 let Some(Line { row, tile }) = line else {
@@ -132,9 +145,12 @@ impl<'a> Tiles<'a> {
             cast_slice_mut(self.spare),
         );
         let padded = map.extent.next_multiple_of(lanes);
-        for (parts, index) in
-            self.lines(operand, group, at).zip(0..).filter(|(parts, _)| parts.iter().any(Option::is_some))
-        {
+        let mut lines = Lines::new(self.plan, operand, group, at);
+        for index in 0..lines.count() {
+            let parts = lines.advance();
+            if parts.iter().all(Option::is_none) {
+                continue;
+            }
             let (points, (real, imaginary)) =
                 (&self.tile[2 * index * size..], self.spare[..2 * padded].split_at_mut(padded));
             for at in (0..padded).step_by(lanes) {
