@@ -29,8 +29,10 @@ impl Target for CpuCosts {
         let loads = tile + tile_vectors * if winograd { 1.0 } else { 2.2 };
         let step = (tile * tile_vectors).max(loads) / 2.0 + 0.5;
         let multiplying = steps * points * tiles * vectors / tile_vectors * step;
-        let transform = if winograd { 4.0 * points * vectors } else { 0.0 };
-        let gathering = entries * (3.0 * row_vectors + 10.0 * segments + transform) * (targets / 256.0).ceil();
+        let transform = if winograd { 5.5 * points * vectors } else { 0.0 };
+        // Up to 16 channels share the work of finding a row.
+        let finding = 8.0 + 75.0 / gather.sources.min(16) as f64;
+        let gathering = entries * (3.0 * row_vectors + finding * segments + transform) * (targets / 256.0).ceil();
         let storing = targets * (3.0 * layout.width() as f64 / self.lanes as f64 + 10.0 * segments + 0.8 * transform);
         let strip = (multiplying + gathering) * gather.rows.density() + storing;
         Some(gather.groups as f64 * (layout.strips() as f64 * strip + 1.5 * points * steps * targets))
@@ -60,7 +62,7 @@ impl SpectralCosts for CpuCosts {
         let (rows, points) = ((extents[0] * extents[1]) as f64, (depth * height * length) as f64);
         let turned = |size: usize, lines: usize| if size > 1 { lines as f64 * (line(size) + size as f64) } else { 0.0 };
         let uncached = 1.0 + 0.2 * (points / 32_768.0).log2().max(0.0);
-        let moving = rows * (0.5 * extents[2] as f64 + 60.0) + 0.5 * points + 300.0;
+        let moving = rows * (0.35 * extents[2] as f64 + 60.0) + 0.3 * points + 200.0;
         (rows * line(length) + turned(height, extents[0] * length) + turned(depth, height * length) + moving) * uncached
     }
 
@@ -69,12 +71,12 @@ impl SpectralCosts for CpuCosts {
         let terms = whole.spectra()[2] as f64 * whole.depth as f64 * plan.points() as f64;
         // A task streams its rows and columns of spectra from the last cache, or from memory.
         let [first, second, _] = scratch_lens(plan, blocks);
-        let bytes_per_cycle = if first + second < 4 << 20 { 16.0 } else { 8.0 };
+        let bytes_per_cycle = if first + second < 4 << 20 { 24.0 } else { 10.0 };
         let streaming = 8.0 / bytes_per_cycle * (1.0 / rows as f64 + 1.0 / columns as f64);
         // Shared spectra are scattered to another core's cache and back.
         let stored =
             whole.spectra()[1] * u64::from(!plan.keeps_second) + whole.spectra()[0] * u64::from(!is_fused(plan));
-        terms * (3.0 / self.lanes as f64 + streaming) + 1.5 * stored as f64 * plan.points() as f64
+        terms * (2.4 / self.lanes as f64 + streaming) + 1.2 * stored as f64 * plan.points() as f64
     }
 
     fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64 {

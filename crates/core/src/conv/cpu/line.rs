@@ -10,6 +10,8 @@ use crate::simd::{load, splat, store};
 /// Which samples of a padded line a run of places reads: place `i` reads `start + i * step`.
 #[derive(Clone)]
 pub(super) struct Reading {
+    places: usize,
+    source_len: usize,
     start: isize,
     step: usize,
     mode: PaddingMode,
@@ -24,7 +26,44 @@ impl Reading {
             let distance = (position - start).max(0) as usize;
             places.min(if step == 1 { distance } else { distance.div_ceil(step) })
         };
-        Self { start, step, mode, inside: reaching(0)..reaching(source_len as isize) }
+        Self { places, source_len, start, step, mode, inside: reaching(0)..reaching(source_len as isize) }
+    }
+
+    /// [`read`](Self::read) for `count` rows. Short rows take no longer to copy than to set up, so that is done once.
+    #[inline(always)]
+    pub(super) fn read_rows<S: Simd, const ADD: bool>(
+        &self,
+        simd: S,
+        count: usize,
+        (source, from): (&[f32], Rows),
+        weight: f32,
+        (places, to): (&mut [f32], Rows),
+    ) {
+        let (lanes, len) = (S::f32s::LEN, self.inside.len());
+        if self.step > 1 || self.mode != PaddingMode::Zeros || !(lanes..=2 * lanes).contains(&len) {
+            for row in 0..count {
+                self.read::<S, ADD>(
+                    simd,
+                    &source[from.at(row)..][..self.source_len],
+                    weight,
+                    &mut places[to.at(row)..][..self.places],
+                );
+            }
+            return;
+        }
+        let skipped = self.inside.start.wrapping_add_signed(self.start);
+        for row in 0..count {
+            let (source, places) =
+                (&source[from.at(row) + skipped..][..len], &mut places[to.at(row) + self.inside.start..][..len]);
+            let (mut head, mut tail) = (load(simd, source, 0) * weight, load(simd, source, len - lanes) * weight);
+            if ADD {
+                (head, tail) = (head + load(simd, places, 0), tail + load(simd, places, len - lanes));
+            }
+            store::<S>(head, places, 0);
+            if len > lanes {
+                store::<S>(tail, places, len - lanes);
+            }
+        }
     }
 
     /// Sets `places` to `weight` times what they read, or with `ADD` adds that. Zero padding is left as it is.
@@ -55,6 +94,20 @@ impl Reading {
         } else {
             places.iter_mut().enumerate().for_each(|(index, place)| put(place, source[index * self.step]));
         }
+    }
+}
+
+/// The same place in each of several rows of a slice.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub(super) first: usize,
+    pub(super) stride: usize,
+}
+
+impl Rows {
+    #[inline(always)]
+    pub(super) fn at(self, row: usize) -> usize {
+        self.first + row * self.stride
     }
 }
 

@@ -44,6 +44,8 @@ pub(in crate::conv::cpu) struct Layout {
     rows_outermost: bool,
     /// Whether rows come from memory and are too short for the processor to see them coming.
     pub(super) prefetches: bool,
+    /// The source channels that are summed together. It divides those of a group.
+    pub(super) depth: usize,
     /// Vector lanes in a strip.
     pub(in crate::conv::cpu) columns: usize,
 }
@@ -72,6 +74,7 @@ impl Layout {
             time.count + halo - if shareable { after.min(-time.start).clamp(0, halo as isize) as usize } else { 0 };
 
         let mut layout = Self {
+            depth: gather.sources,
             gather,
             winograd,
             tap_groups,
@@ -84,8 +87,9 @@ impl Layout {
             columns: 0,
         };
         layout.columns = columns.min(layout.stream_len().div_ceil(layout.results_per_column())).next_multiple_of(block);
-        // Rows of a table skip different slots, so a strip should hold few different ones.
-        layout.rows_outermost = matches!(layout.gather.rows, RowMap::Table(_)) && 2 * pitch < layout.width();
+        // Rows of a table skip different slots, so a strip should hold few different ones. For longer rows, reading
+        // memory in order is worth more.
+        layout.rows_outermost = matches!(layout.gather.rows, RowMap::Table(_)) && pitch <= 48;
         let channels = layout.gather.groups * layout.gather.sources.max(layout.gather.targets);
         layout.prefetches = !layout.rows_outermost
             && (64..=1024).contains(&pitch)
@@ -133,7 +137,7 @@ impl Layout {
 
     /// The rows that are gathered for a strip, if no slot is empty.
     pub(in crate::conv::cpu) fn entries(&self) -> usize {
-        self.gather.rows.slots() * self.gather.sources * self.tap_groups.len()
+        self.gather.rows.slots() * self.depth * self.tap_groups.len()
     }
 
     /// The steps of each slot and channel.
@@ -142,7 +146,7 @@ impl Layout {
     }
 
     pub(in crate::conv::cpu) fn steps(&self) -> usize {
-        self.gather.rows.slots() * self.gather.sources * self.channel_steps()
+        self.gather.rows.slots() * self.depth * self.channel_steps()
     }
 
     /// Calls `visit` with each step in order, and the index of its first weight for target channel 0.
@@ -151,7 +155,7 @@ impl Layout {
         let (gather, mut step) = (&self.gather, 0);
         for slot in 0..gather.rows.slots() {
             for taps in &self.tap_groups {
-                for source in 0..gather.sources {
+                for source in 0..self.depth {
                     for tap in 0..taps.count.min(self.channel_steps()) {
                         visit(step, gather.weight_index(group, 0, source, slot, taps.first + tap * self.tap_period));
                         step += 1;

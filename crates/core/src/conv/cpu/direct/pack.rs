@@ -3,14 +3,14 @@
 use fearless_simd::prelude::*;
 
 use super::layout::Layout;
-use crate::conv::cpu::line::Reading;
+use crate::conv::cpu::line::{Reading, Rows};
 use crate::conv::cpu::step::Call;
 use crate::conv::plan::Gather;
 use crate::simd::prefetch;
 use crate::workers::CACHE_LINE;
 
 /// Channels that are gathered together. They share the work of finding their rows, and still fit the first cache.
-const BATCH: usize = 16;
+pub(super) const BATCH: usize = 16;
 
 /// A step's place in the panel, and its number.
 pub(super) type Step = [u32; 2];
@@ -75,24 +75,25 @@ impl<'a> Panel<'a> {
         &self.steps[..self.step_count]
     }
 
-    /// Gathers the strip's next rows. Returns `false` when there are none, and is then ready for another strip.
-    pub(super) fn advance<S: Simd>(&mut self, simd: S, call: &Call, group: usize, strip: usize) -> bool {
+    /// Gathers the strip's next rows, of the layout's depth of channels from `first_channel` on. Returns `false` when
+    /// there are none, and is then ready for another strip.
+    pub(super) fn advance<S: Simd>(&mut self, simd: S, call: &Call, first_channel: usize, strip: usize) -> bool {
         simd.vectorize(
             #[inline(always)]
             || {
                 let (layout, mut entries) = (self.layout, 0);
-                let Gather { sources, rows, .. } = &layout.gather;
+                let (depth, rows) = (layout.depth, &layout.gather.rows);
                 self.step_count = 0;
                 while entries < self.capacity && self.next[0] < rows.slots() && !layout.tap_groups.is_empty() {
                     let [slot, tap_group, channel] = self.next;
-                    let count = BATCH.min(sources - channel).min(self.capacity - entries);
-                    if !self.gather(simd, call, group, strip, entries, count) {
+                    let count = BATCH.min(depth - channel).min(self.capacity - entries);
+                    if !self.gather(simd, call, first_channel, strip, entries, count) {
                         self.next = [slot + 1, 0, 0];
                         continue;
                     }
                     self.list_steps(entries, count);
                     entries += count;
-                    self.next = match (channel + count < *sources, tap_group + 1 < layout.tap_groups.len()) {
+                    self.next = match (channel + count < depth, tap_group + 1 < layout.tap_groups.len()) {
                         (true, _) => [slot, tap_group, channel + count],
                         (false, true) => [slot, tap_group + 1, 0],
                         (false, false) => [slot + 1, 0, 0],
@@ -112,7 +113,7 @@ impl<'a> Panel<'a> {
         &mut self,
         simd: S,
         call: &Call,
-        group: usize,
+        first_channel: usize,
         strip: usize,
         entry: usize,
         count: usize,
@@ -133,7 +134,7 @@ impl<'a> Panel<'a> {
                 time.mode,
             );
             let (mut spare, mut add) = (None, false);
-            let channels = ((segment.item * groups + group) * sources + channel) * plane;
+            let channels = (segment.item * groups * sources + first_channel + channel) * plane;
             let later = segment.row + layout.rows_ahead();
             if layout.prefetches
                 && later < rows.rows()[1]
@@ -152,14 +153,14 @@ impl<'a> Panel<'a> {
                     places.fill(0.0);
                 }
                 let first = channels + term.row as usize * time.source_len;
-                for index in 0..count {
-                    let source = &call.first[first + index * plane..][..time.source_len];
-                    let places = &mut places[index * row_len + segment.at..][..segment.len];
-                    if add {
-                        reading.read::<S, true>(simd, source, weight, places)
-                    } else {
-                        reading.read::<S, false>(simd, source, weight, places)
-                    }
+                let (from, to) = (
+                    (call.first, Rows { first, stride: plane }),
+                    (&mut *places, Rows { first: segment.at, stride: row_len }),
+                );
+                if add {
+                    reading.read_rows::<S, true>(simd, count, from, weight, to)
+                } else {
+                    reading.read_rows::<S, false>(simd, count, from, weight, to)
                 }
                 add = true;
             }
@@ -183,7 +184,7 @@ impl<'a> Panel<'a> {
         let (layout, [slot, tap_group, channel]) = (self.layout, self.next);
         let (taps, entry_len) = (layout.tap_groups[tap_group], Self::entry_len(layout));
         let each = taps.count.min(layout.channel_steps());
-        let mut number = (slot * layout.channel_steps() + taps.earlier_steps) * layout.gather.sources + channel * each;
+        let mut number = (slot * layout.channel_steps() + taps.earlier_steps) * layout.depth + channel * each;
         for entry in entry..entry + count {
             for (tap, step) in self.steps[self.step_count..][..each].iter_mut().enumerate() {
                 *step = [(entry * entry_len + tap * layout.tap_gap) as u32, (number + tap) as u32];

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use super::SERIAL_MULTIPLIES;
 use super::layout::Layout;
 use super::pack::{Panel, Step};
-use super::winograd::MAX_POINTS;
 use crate::Result;
 use crate::conv::cpu::disjoint::Disjoint;
 use crate::conv::cpu::line::Finish;
@@ -97,7 +96,7 @@ impl Product {
                 let (group, block, strip) = (task / strips / blocks, task / strips % blocks, task % strips);
                 dispatch!(self.level, simd => {
                     let mut summed = false;
-                    while layout.target_segments(strip).next().is_some() && panel.advance(simd, &call, group, strip) {
+                    while layout.target_segments(strip).next().is_some() && panel.advance(simd, &call, group * layout.depth, strip) {
                         self.multiply(simd, &panel, group, block, sums, summed);
                         summed = true;
                     }
@@ -111,39 +110,15 @@ impl Product {
     }
 
     fn pack_weights(&mut self, weight: &[f32]) {
-        let (layout, tile) = (&self.layout, self.tile);
-        let Gather { targets, weight_strides: [_, target_stride], time, .. } = layout.gather;
-        let (tiles, steps) = (targets.div_ceil(tile), layout.steps());
-        let tile_len = (layout.points() * steps * tile).max(1);
+        let (layout, tile, level) = (&self.layout, self.tile, self.level);
+        let tile_len = (layout.points() * layout.steps() * tile).max(1);
         self.weights.par_chunks_mut(tile_len).enumerate().with_min_len(lines_per_task(tile_len)).for_each(
-            |(index, packed)| {
-                let first = index % tiles * tile;
-                let channels = tile.min(targets - first);
-                layout.for_each_step(index / tiles, |step, start| {
-                    let tap = |channel: usize, tap: usize| {
-                        weight[(start + (first + channel) * target_stride)
-                            .wrapping_add_signed(tap as isize * time.tap_step)]
-                    };
-                    let Some(winograd) = &layout.winograd else {
-                        return packed[step * tile..][..channels]
-                            .iter_mut()
-                            .enumerate()
-                            .for_each(|(channel, value)| *value = tap(channel, 0));
-                    };
-                    let mut points = [[0.0; 8]; MAX_POINTS];
-                    for (number, factors) in winograd.tap_factors[..time.taps].iter().enumerate() {
-                        let taps: [f32; 8] =
-                            std::array::from_fn(|channel| if channel < channels { tap(channel, number) } else { 0.0 });
-                        for (sums, factor) in points.iter_mut().zip(&factors[..layout.points()]) {
-                            *sums = std::array::from_fn(|channel| sums[channel] + factor * taps[channel]);
-                        }
-                    }
-                    for (point, sums) in points[..layout.points()].iter().enumerate() {
-                        match &mut packed[(point * steps + step) * tile..][..tile] {
-                            whole if whole.len() == 8 => whole.copy_from_slice(sums),
-                            part => part.copy_from_slice(&sums[..tile]),
-                        }
-                    }
+            |(number, packed)| {
+                dispatch!(level, _ => match tile {
+                 8 => pack_tile::<8>(layout, weight, number, packed),
+                 4 => pack_tile::<4>(layout, weight, number, packed),
+                 2 => pack_tile::<2>(layout, weight, number, packed),
+                 _ => pack_tile::<1>(layout, weight, number, packed),
                 });
             },
         );
@@ -255,6 +230,35 @@ impl Product {
             },
         );
     }
+}
+
+/// Rearranges, and perhaps transforms, the weights of one register tile. Surplus channels repeat the last.
+#[inline(always)]
+fn pack_tile<const CHANNELS: usize>(layout: &Layout, weight: &[f32], number: usize, packed: &mut [f32]) {
+    let Gather { targets, weight_strides: [_, target_stride], time, .. } = layout.gather;
+    let (tiles, steps, packed) = (targets.div_ceil(CHANNELS), layout.steps(), packed.as_chunks_mut::<CHANNELS>().0);
+    let offsets: [usize; CHANNELS] =
+        std::array::from_fn(|channel| (number % tiles * CHANNELS + channel).min(targets - 1) * target_stride);
+    let mut taps = [[0.0; CHANNELS]; 7];
+    let taps = &mut taps[..if layout.winograd.is_some() { time.taps } else { 1 }];
+    layout.for_each_step(
+        number / tiles,
+        #[inline(always)]
+        |step, start| {
+            for (tap, values) in taps.iter_mut().enumerate() {
+                let first = start.wrapping_add_signed(tap as isize * time.tap_step);
+                values.iter_mut().zip(offsets).for_each(|(value, offset)| *value = weight[first + offset]);
+            }
+            let Some(winograd) = &layout.winograd else { return packed[step] = taps[0] };
+            for point in 0..winograd.points() {
+                let mut sums = [0.0; CHANNELS];
+                for (values, factors) in taps.iter().zip(&winograd.tap_factors) {
+                    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factors[point] * value);
+                }
+                packed[point * steps + step] = sums;
+            }
+        },
+    );
 }
 
 #[inline(always)]

@@ -8,10 +8,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::SERIAL_MULTIPLIES;
 use super::layout::Layout;
-use super::pack::Panel;
+use super::pack::{BATCH, Panel};
 use crate::conv::PaddingMode;
 use crate::conv::cpu::disjoint::Disjoint;
-use crate::conv::cpu::line::Reading;
+use crate::conv::cpu::line::{Reading, Rows};
 use crate::conv::cpu::step::{Call, Needs};
 use crate::conv::plan::Gather;
 use crate::simd::{has_many_registers, lanes, load, splat};
@@ -37,18 +37,16 @@ impl WeightGradient {
     pub(in crate::conv::cpu) fn new(gather: Gather, winograd: bool, budget: usize, level: Level) -> Self {
         let tile = if gather.targets < 3 { 1 } else { 4 };
         let (groups, tiles, weights) = (gather.groups, gather.targets.div_ceil(tile), gather.weight_len());
-        let layout = Layout::new(
-            gather,
-            winograd,
-            lanes(level),
-            if tile == 1 && !winograd { 4 * Self::COLUMNS } else { Self::COLUMNS },
-        );
-        // A block's totals and its rows of the gradient stay in the second cache if they can.
-        let most_tiles =
-            ((1 << 18).min(budget / 4) / (layout.points() * (layout.steps() + layout.columns) * tile)).clamp(1, 16);
-        let blocks = tiles.div_ceil(most_tiles);
-        let parts =
-            (Self::TASKS / (groups * blocks)).min((1 << 20).min(budget / 4) / weights).min(layout.strips() / 2).max(1);
+        let columns = if tile == 1 && !winograd { 4 * Self::COLUMNS } else { Self::COLUMNS };
+        let mut layout = Layout::new(gather, winograd, lanes(level), columns);
+        // Each block gathers its own rows of both operands, so it should be about square, and stay in the second cache.
+        while layout.depth.is_multiple_of(2) && layout.depth > 16 && layout.steps() > layout.columns {
+            layout.depth /= 2;
+        }
+        let room = (3 << 17).min(budget / 4) / (layout.points() * (layout.steps() + layout.columns) * tile);
+        let blocks = tiles.div_ceil(room.clamp(1, 32));
+        let tasks = groups * blocks * layout.gather.sources / layout.depth;
+        let parts = (Self::TASKS / tasks).min((1 << 19).min(budget / 4) / weights).min(layout.strips() / 2).max(1);
         Self {
             capacity: Panel::capacity(&layout, 8 << 10),
             block_tiles: tiles.div_ceil(blocks),
@@ -75,7 +73,7 @@ impl WeightGradient {
             shared: ((self.parts - 1) * layout.gather.weight_len()).next_multiple_of(CACHE_LINE),
             each_thread: self.totals_len()
                 + layout.points() * self.gradient_stride()
-                + layout.row_len()
+                + BATCH * layout.row_len()
                 + Panel::scratch_len(layout, self.capacity),
             parallel: layout.gather.multiplies() > SERIAL_MULTIPLIES,
         }
@@ -84,42 +82,60 @@ impl WeightGradient {
     pub(in crate::conv::cpu) fn run(&self, call: Call, target: &mut [f32], scratch: &mut [f32]) {
         let (layout, needs, weights) = (&self.layout, self.needs(), target.len());
         let (later_parts, scratch) = scratch.split_at_mut(needs.shared);
-        let (block_channels, targets) = (self.block_tiles * self.tile, layout.gather.targets);
+        let Gather { groups, sources, targets, weight_strides: [source_stride, target_stride], .. } = layout.gather;
+        let (block_channels, slices) = (self.block_tiles * self.tile, sources / layout.depth);
         let blocks = targets.div_ceil(block_channels);
         let (first, later) = (Disjoint::new(target), Disjoint::new(later_parts));
-        share_runs(scratch, needs.each_thread, layout.gather.groups * self.parts * blocks, |tasks, scratch| {
-            let (totals, rest) = scratch.split_at_mut(self.totals_len());
-            let (gradient, rest) = rest.split_at_mut(layout.points() * self.gradient_stride());
-            let (row, rest) = rest.split_at_mut(layout.row_len());
-            let mut panel = Panel::new(layout, self.capacity, rest);
+        share_runs(scratch, needs.each_thread, groups * self.parts * blocks * slices, |tasks, scratch| {
             for task in tasks {
+                let (source, task) = (task % slices * layout.depth, task / slices);
                 let (group, part, block) = (task / blocks / self.parts, task / blocks % self.parts, task % blocks);
                 let channels = group * targets + block * block_channels
                     ..group * targets + targets.min((block + 1) * block_channels);
-                totals.fill(0.0);
-                gradient.fill(0.0);
-                for strip in part * layout.strips() / self.parts..(part + 1) * layout.strips() / self.parts {
-                    dispatch!(self.level, simd => {
-                        self.pack_gradient(simd, call.second, strip, channels.clone(), row, gradient);
-                        while panel.advance(simd, &call, group, strip) {
-                            self.multiply(simd, &panel, gradient, channels.len().div_ceil(self.tile), totals);
-                        }
-                    });
-                }
-                let each = layout.gather.weight_strides[1];
+                let totals = self.sum_part(&call, part, group * sources + source, channels.clone(), scratch);
                 let (whole, start) = if part == 0 { (&first, 0) } else { (&later, (part - 1) * weights) };
-                #[expect(unsafe_code, reason = "tasks are handed out by number")]
-                // SAFETY: these channels of this part belong to this task alone.
-                let result = unsafe { whole.part(start + channels.start * each, channels.len() * each) };
-                if part > 0 || !call.accumulate {
-                    result.fill(0.0);
+                for (local, channel) in channels.enumerate() {
+                    let start = start + channel * target_stride + source * source_stride;
+                    #[expect(unsafe_code, reason = "the blocks of a weight interleave")]
+                    // SAFETY: these input channels of this output channel and part belong to this task alone.
+                    let result = unsafe { whole.part(start, layout.depth * source_stride) };
+                    if part > 0 || !call.accumulate {
+                        result.fill(0.0);
+                    }
+                    self.add_totals(totals, local, result);
                 }
-                self.add_totals(totals, result);
             }
         });
         for part in later_parts.chunks_exact(weights).take(self.parts - 1) {
             target.iter_mut().zip(part).for_each(|(sum, value)| *sum += value);
         }
+    }
+
+    /// The totals of a block of input channels from `source` on, and of output `channels`, over one part of the strips.
+    fn sum_part<'a>(
+        &self,
+        call: &Call,
+        part: usize,
+        source: usize,
+        channels: Range<usize>,
+        scratch: &'a mut [f32],
+    ) -> &'a [f32] {
+        let layout = &self.layout;
+        let (totals, rest) = scratch.split_at_mut(self.totals_len());
+        let (gradient, rest) = rest.split_at_mut(layout.points() * self.gradient_stride());
+        let (rows, rest) = rest.split_at_mut(BATCH * layout.row_len());
+        let mut panel = Panel::new(layout, self.capacity, rest);
+        totals.fill(0.0);
+        gradient.fill(0.0);
+        for strip in part * layout.strips() / self.parts..(part + 1) * layout.strips() / self.parts {
+            dispatch!(self.level, simd => {
+                self.pack_gradient(simd, call.second, strip, channels.clone(), rows, gradient);
+                while panel.advance(simd, call, source, strip) {
+                    self.multiply(simd, &panel, gradient, channels.len().div_ceil(self.tile), totals);
+                }
+            });
+        }
+        totals
     }
 
     /// Lays the strip's part of the output's gradient beside the panel's columns, with zeros between rows.
@@ -129,23 +145,34 @@ impl WeightGradient {
         source: &[f32],
         strip: usize,
         channels: Range<usize>,
-        row: &mut [f32],
+        rows: &mut [f32],
         gradient: &mut [f32],
     ) {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (layout, segments) = (&self.layout, self.layout.target_segments(strip));
-                for (local, channel) in channels.enumerate() {
-                    let places =
-                        if layout.winograd.is_some() { &mut *row } else { &mut gradient[local * layout.columns..] };
-                    places[..layout.width()].fill(0.0);
-                    for segment in segments.clone() {
-                        let line = &source[layout.target_index(&segment, channel)..][..segment.len];
+                let layout = &self.layout;
+                let (row_len, plane) = (layout.row_len(), layout.gather.rows.rows()[1] * layout.gather.time.count);
+                for local in (0..channels.len()).step_by(BATCH) {
+                    let count = BATCH.min(channels.len() - local);
+                    let (places, stride) = match layout.winograd {
+                        Some(_) => (&mut *rows, row_len),
+                        None => (&mut gradient[local * layout.columns..], layout.columns),
+                    };
+                    places[..count * stride].fill(0.0);
+                    for segment in layout.target_segments(strip) {
+                        let from = Rows { first: layout.target_index(&segment, channels.start + local), stride: plane };
                         let reading = Reading::new(segment.len, 0, 1, segment.len, PaddingMode::Zeros);
-                        reading.read::<S, false>(simd, line, 1.0, &mut places[segment.at..][..segment.len]);
+                        reading.read_rows::<S, false>(
+                            simd,
+                            count,
+                            (source, from),
+                            1.0,
+                            (places, Rows { first: segment.at, stride }),
+                        );
                     }
-                    if let Some(winograd) = &layout.winograd {
+                    let Some(winograd) = &layout.winograd else { continue };
+                    for (local, row) in (local..local + count).zip(rows.chunks_exact(row_len)) {
                         winograd.transform_gradient(
                             simd,
                             &row[..layout.width()],
@@ -206,26 +233,21 @@ impl WeightGradient {
         );
     }
 
-    /// Adds a block's totals to `result`, its channels of the weight gradient.
-    fn add_totals(&self, totals: &[f32], result: &mut [f32]) {
+    /// Adds the totals of one of a block's output channels to `result`, its part of the weight gradient.
+    fn add_totals(&self, totals: &[f32], channel: usize, result: &mut [f32]) {
         let (layout, tile) = (&self.layout, self.tile);
         let point_stride = self.block_tiles * layout.steps() * tile;
-        for (channel, result) in result.chunks_exact_mut(layout.gather.weight_strides[1]).enumerate() {
-            let totals = &totals[channel / tile * layout.steps() * tile + channel % tile..];
-            layout.for_each_step(0, |step, start| match &layout.winograd {
-                None => result[start] += totals[step * tile],
-                Some(winograd) => {
-                    for (sum, factors) in
-                        result[start..][..layout.gather.time.taps].iter_mut().zip(&winograd.tap_factors)
-                    {
-                        let terms = factors[..layout.points()].iter().enumerate();
-                        *sum += terms
-                            .map(|(point, factor)| factor * totals[point * point_stride + step * tile])
-                            .sum::<f32>();
-                    }
+        let totals = &totals[channel / tile * layout.steps() * tile + channel % tile..];
+        layout.for_each_step(0, |step, start| match &layout.winograd {
+            None => result[start] += totals[step * tile],
+            Some(winograd) => {
+                for (sum, factors) in result[start..][..layout.gather.time.taps].iter_mut().zip(&winograd.tap_factors) {
+                    let terms = factors[..layout.points()].iter().enumerate();
+                    *sum +=
+                        terms.map(|(point, factor)| factor * totals[point * point_stride + step * tile]).sum::<f32>();
                 }
-            });
-        }
+            }
+        });
     }
 }
 

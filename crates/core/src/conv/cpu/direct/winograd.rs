@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use crate::simd::{load, splat, store};
 
 const MAX_PAIRS: usize = 4;
-pub(super) const MAX_POINTS: usize = 2 * MAX_PAIRS + 2;
+const MAX_POINTS: usize = 2 * MAX_PAIRS + 2;
 
 pub(super) struct Winograd {
     /// The positive point of each pair.

@@ -37,16 +37,25 @@ fn spectrum_len(plan: &Spectral) -> usize {
 
 /// Whether a task takes every column of its rows, and so can transform those rows itself and keep them in its cache.
 pub(super) fn is_fused(plan: &Spectral) -> bool {
+    fused_rows(plan) > 0
+}
+
+/// The rows of such a task, or 0. With many channels it needs several, or it would only wait for the weights.
+fn fused_rows(plan: &Spectral) -> usize {
     let whole = plan.whole();
-    whole.groups * whole.rows >= 8
-        && whole.columns <= 8
-        && (whole.depth + whole.columns) * spectrum_len(plan) <= 1 << 17
+    let fitting = (3 << 16) / (whole.depth + whole.columns).saturating_mul(spectrum_len(plan));
+    let (least, most) = match whole.depth.saturating_mul(whole.columns) {
+        ..=8 => (1, 1),
+        9..=64 => (1, 2),
+        _ => (2, 4),
+    };
+    Some(fitting.min(most).min(whole.groups * whole.rows / 8)).filter(|&rows| rows >= least).unwrap_or(0)
 }
 
 /// The rows and columns of a task. More of them reuse each loaded spectrum more, if their sums stay in cache.
 pub(super) fn task_shape(plan: &Spectral, blocks: &Blocks) -> [usize; 2] {
     let [rows, columns] = match ((1 << 17) / spectrum_len(plan), blocks.depth) {
-        _ if is_fused(plan) => [if blocks.depth * blocks.columns > 8 { 2 } else { 1 }, blocks.columns],
+        _ if is_fused(plan) => [fused_rows(plan), blocks.columns],
         (_, 1) => [1, 1],
         (64.., _) => [8, 8],
         (32.., _) => [4, 8],
