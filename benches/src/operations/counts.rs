@@ -15,6 +15,9 @@ fn len(shape: &[usize]) -> f64 {
 
 /// Prints a Markdown table of the forward passes. With `check`, each workload is first run and compared with the CPU.
 pub fn counts(context: &Context, workloads: &[Workload], check: bool) -> Result<()> {
+    if workloads.is_empty() {
+        return Err("--only matches no convolution or FFT workload".into());
+    }
     println!(
         "| Workload | Algorithm | Multiplies for each output | Plain sum | Bytes over the least | Lowered, bytes over the least |"
     );
@@ -37,8 +40,9 @@ pub fn counts(context: &Context, workloads: &[Workload], check: bool) -> Result<
             Result::Ok((uploaded.conv.algorithm(), forward.multiplies() / outputs, forward.traffic_bytes() / least))
         };
         let (algorithm, multiplies, bytes) = count(spec.clone(), check)?;
-        let lowered = spec.harmonics().map(|_| count(spec.with_algorithm(Algorithm::Lowered), false)).transpose()?;
-        let lowered = lowered.map_or(String::new(), |(_, _, bytes)| format!("{bytes:.2}"));
+        let lowered = spec.harmonics().map(|_| count(spec.with_algorithm(Algorithm::Lowered), false));
+        let lowered = lowered
+            .map_or(String::new(), |counted| counted.map_or("refused".into(), |(_, _, bytes)| format!("{bytes:.2}")));
         println!(
             "| {} | {algorithm:?} | {multiplies:.0} | {} | {bytes:.2} | {lowered} |",
             workload.name,

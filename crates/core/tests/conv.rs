@@ -161,6 +161,8 @@ fn a_small_budget_splits_the_work_or_names_what_is_needed() {
         assert!(case.run(&mut conv).unwrap().error(&case.reference()) < TOLERANCE);
         assert!(conv.scratch_bytes() <= bytes);
     }
+    let tight = case(&[2, 8, 40, 40], &[8, 8, 5, 5], &ConvOptions::new().scratch_bytes(20_000));
+    assert!(tight.run(&mut CpuConv::new(tight.spec.clone()).unwrap()).unwrap().error(&tight.reference()) < TOLERANCE);
     for algorithm in [Algorithm::Auto, Algorithm::Direct, Algorithm::Fft] {
         let spec =
             ConvSpec::new(&[1, 1, 9000], &[1, 1, 4000], &ConvOptions::new().algorithm(algorithm).scratch_bytes(100));

@@ -17,7 +17,7 @@ pub struct GpuLower {
 impl GpuLower {
     /// Uploads the tables.
     pub async fn new(context: &Context, spec: LowerSpec) -> Result<Self> {
-        let (forward, adjoint) = context.checked(|| (lowering(context, &spec, None), adjoint(context, &spec))).await?;
+        let (forward, adjoint) = context.checked(|| (lowering(context, &spec), adjoint(context, &spec))).await?;
         Ok(Self { context: context.clone(), forward: forward?, adjoint: adjoint?, spec })
     }
 
@@ -70,16 +70,9 @@ impl GpuLower {
     }
 }
 
-/// The blend that lowers, for all anchors or for one alone.
-pub(crate) fn lowering(context: &Context, spec: &LowerSpec, anchor: Option<u32>) -> Result<Blend> {
+pub(crate) fn lowering(context: &Context, spec: &LowerSpec) -> Result<Blend> {
     let table = RowTable::new(&spec.harmonics, spec.bins, spec.count);
-    let terms = |row: usize| {
-        table
-            .terms(row % spec.bins, row / spec.bins)
-            .iter()
-            .copied()
-            .filter(|term| anchor.is_none_or(|anchor| term.anchor == anchor))
-    };
+    let terms = |row: usize| table.terms(row % spec.bins, row / spec.bins).iter().copied();
     Blend::new(context, BlendValue::Real, spec.bins, spec.steps, (0..spec.count * spec.bins).map(terms))
 }
 

@@ -1,7 +1,7 @@
 //! A convolution whose shapes and options have been checked.
 
 use super::{Activation, Algorithm, ConvOptions, Padding, PaddingMode, Parameters, PerAxis};
-use crate::harmonic::Harmonics;
+use crate::harmonic::{Anchors, Harmonics};
 use crate::tensor::{check_len, element_count};
 use crate::{Error, Result};
 
@@ -87,7 +87,7 @@ fn pick<T: Copy>(name: &'static str, values: &PerAxis<T>, index: usize, dims: us
         _ if values.0.len() == dims => Ok(values.0[index]),
         _ => Err(Error::parameter(
             name,
-            format_args!("one value, or one for each of {dims} axes"),
+            if dims == 1 { "one value, for time".into() } else { format!("one value, or one for each of {dims} axes") },
             format_args!("{} values", values.0.len()),
         )),
     }
@@ -180,10 +180,8 @@ impl ConvSpec {
             return Err(Error::parameter("groups", allowed, groups));
         }
         if in_channels != channels / groups {
-            let allowed = format!(
-                "{} along its second axis, for {channels} input channels in {groups} groups",
-                channels / groups
-            );
+            let allowed =
+                format!("of shape [out, {}, ...] when in is {channels} and groups is {groups}", channels / groups);
             return refuse("weight", &allowed, weight_shape);
         }
         Error::check_range("the activation's slope", options.activation.negative_slope(), -1e6..=1e6)?;
@@ -258,6 +256,15 @@ impl ConvSpec {
     #[must_use]
     pub fn with_algorithm(&self, algorithm: Algorithm) -> Self {
         Self { algorithm, ..self.clone() }
+    }
+
+    /// The convolution of each anchor alone, if anchors are mixed.
+    pub fn unmixed(&self) -> impl Iterator<Item = Self> {
+        let mixed = self.harmonics.and_then(|harmonics| Some((harmonics.scale, harmonics.mix_len()?)));
+        let each = mixed.into_iter().flat_map(|(scale, count)| {
+            (1..=count).map(move |anchor| Harmonics { scale, anchors: Anchors::One(anchor) })
+        });
+        each.map(|harmonics| Self { harmonics: Some(harmonics), ..self.clone() })
     }
 
     /// Refuses operands of the forward pass, given by their lengths, that do not fit.

@@ -28,12 +28,12 @@ struct Table {
 }
 
 impl Table {
-    fn new(context: &Context, table: &RowTable, by_slot: bool, anchor: Option<u32>) -> Result<Self> {
+    fn new(context: &Context, table: &RowTable, by_slot: bool) -> Result<Self> {
         let (mut lists, mut terms) = (vec![Vec::new(); if by_slot { table.slots() } else { table.rows() }], 1);
         for (row, slot) in (0..table.rows()).flat_map(|row| (0..table.slots()).map(move |slot| (row, slot))) {
             let (list, key) = if by_slot { (slot, row) } else { (row, slot) };
             let blends = table.terms(row, slot).chunk_by(|a, b| a.anchor == b.anchor).flat_map(|terms| terms.chunks(2));
-            for blend in blends.filter(|blend| anchor.is_none_or(|anchor| blend[0].anchor == anchor)) {
+            for blend in blends {
                 let (first, second) = (blend[0], blend.get(1));
                 let (other_row, other_weight) = second.map_or((first.row, 0.0), |term| (term.row, term.weight));
                 lists[list].push([
@@ -145,17 +145,11 @@ fn row_pieces(gather: &Gather) -> (usize, usize) {
 }
 
 impl Direct {
-    pub(super) fn new(
-        context: &Context,
-        gathers: Vec<Gather>,
-        pass: Pass,
-        anchor: Option<u32>,
-        budget: usize,
-    ) -> Result<Self> {
+    pub(super) fn new(context: &Context, gathers: Vec<Gather>, pass: Pass, budget: usize) -> Result<Self> {
         const WORKGROUPS_TO_FILL_A_GPU: usize = 1024;
         let (gather, by_slot) = (&gathers[0], pass == Pass::WeightGradient);
         let table = match &gather.rows {
-            RowMap::Table(table) => Some(Table::new(context, table, by_slot, anchor)?),
+            RowMap::Table(table) => Some(Table::new(context, table, by_slot)?),
             RowMap::Regular { .. } => None,
         };
         let parts = by_slot.then(|| {

@@ -33,7 +33,7 @@ impl GpuConv {
     async fn build(context: &Context, spec: ConvSpec, fixed_weights: bool) -> Result<Self> {
         let route = Route::new(&spec, Pass::Forward, fixed_weights, &GpuCosts::new(context))?;
         let algorithm = route.algorithm();
-        let forward = context.checked(|| Step::new(context, &spec, route, Pass::Forward, None)).await??;
+        let forward = context.checked(|| Step::new(context, &spec, route, Pass::Forward)).await??;
         Ok(Self {
             context: context.clone(),
             spec,
@@ -50,9 +50,9 @@ impl GpuConv {
         operands.into_iter().zip(shapes).try_for_each(|((name, tensor), shape)| tensor.check_shape(name, shape))
     }
 
-    async fn plan(&self, pass: Pass, anchor: Option<u32>) -> Result<Step> {
-        let route = Route::new(&self.spec, pass, false, &GpuCosts::new(&self.context))?;
-        self.context.checked(|| Step::new(&self.context, &self.spec, route, pass, anchor)).await?
+    async fn plan(&self, spec: &ConvSpec, pass: Pass) -> Result<Step> {
+        let route = Route::new(spec, pass, false, &GpuCosts::new(&self.context))?;
+        self.context.checked(|| Step::new(&self.context, spec, route, pass)).await?
     }
 
     /// What it computes.
@@ -94,7 +94,7 @@ impl GpuConv {
         self.spec.check_input_gradient(grad_output.len(), parameters.map(GpuTensor::len), grad_input.len())?;
         let step = match self.input_gradient.take() {
             Some(step) => step,
-            None => self.plan(Pass::InputGradient, None).await?,
+            None => self.plan(&self.spec, Pass::InputGradient).await?,
         };
         let step = self.input_gradient.insert(step);
         let call = Call::new(grad_output.view(), parameters.weight.view(), parameters.mix.map(GpuTensor::view));
@@ -115,8 +115,9 @@ impl GpuConv {
         self.check_shapes([("input", input), ("grad_weight", gradients.weight), ("grad_output", grad_output)])?;
         let lengths = parameters.map(GpuTensor::len);
         self.spec.check_parameter_gradients(input.len(), grad_output.len(), lengths, gradients.map(GpuTensor::len))?;
-        for anchor in self.weight_gradients.len()..lengths.mix.unwrap_or(1) {
-            let step = self.plan(Pass::WeightGradient, Some(anchor as u32)).await?;
+        let specs: Vec<_> = if lengths.mix.is_some() { self.spec.unmixed().collect() } else { vec![self.spec.clone()] };
+        for spec in &specs[self.weight_gradients.len()..] {
+            let step = self.plan(spec, Pass::WeightGradient).await?;
             self.weight_gradients.push(step);
         }
         let (sources, results): (Vec<_>, Vec<_>) =

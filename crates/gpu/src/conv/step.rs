@@ -61,17 +61,10 @@ enum Conversion {
 }
 
 impl Step {
-    /// A weight gradient is planned for one `anchor`.
-    pub(super) fn new(
-        context: &Context,
-        spec: &ConvSpec,
-        route: Route,
-        pass: Pass,
-        anchor: Option<u32>,
-    ) -> Result<Self> {
+    pub(super) fn new(context: &Context, spec: &ConvSpec, route: Route, pass: Pass) -> Result<Self> {
         let (scratch_lens, work) = match route {
             Route::Direct { gathers, .. } => {
-                let direct = Direct::new(context, gathers, pass, anchor, spec.scratch_bytes())?;
+                let direct = Direct::new(context, gathers, pass, spec.scratch_bytes())?;
                 (direct.scratch_lens(), Kind::Direct(direct))
             }
             Route::Spectral(plan, blocks) => {
@@ -80,15 +73,13 @@ impl Step {
             }
             Route::Staged(staged) => {
                 let plan::Staged { form, spec: chunk, route, chunks } = *staged;
-                let inner = Self::new(context, &chunk, route, pass, anchor)?;
+                let inner = Self::new(context, &chunk, route, pass)?;
                 let (stored, len) = (chunk.input_shape(), |shape: &[usize]| shape.iter().product::<usize>());
                 let (conversion, planes) = match form {
                     Form::Lowered(lower) if pass == Pass::InputGradient => {
                         (Conversion::Blend(harmonic::adjoint(context, &lower)?), lower.planes)
                     }
-                    Form::Lowered(lower) => {
-                        (Conversion::Blend(harmonic::lowering(context, &lower, anchor)?), lower.planes)
-                    }
+                    Form::Lowered(lower) => (Conversion::Blend(harmonic::lowering(context, &lower)?), lower.planes),
                     Form::Padded(axes, mode) => (Conversion::Fold(axes, mode), len(&stored[..2])),
                 };
                 let scratch_lens = [&[len(stored)], &inner.scratch_lens[..]].concat();
@@ -120,7 +111,7 @@ impl Step {
         self.spectral().map_or(Ok(()), |spectral| spectral.keep_weights(builder, weight))
     }
 
-    /// `scratch` is filled on first use, and may be passed again to a step of the same shape.
+    /// `scratch` may come from an earlier step, and is kept if it has the right sizes.
     pub(super) fn emit(
         &self,
         builder: &mut Builder,
@@ -128,7 +119,7 @@ impl Step {
         call: Call,
         target: View,
     ) -> Result<()> {
-        if scratch.is_empty() {
+        if !scratch.iter().map(GpuTensor::len).eq(self.scratch_lens.iter().copied()) {
             *scratch = self.scratch_lens.iter().map(|&len| builder.scratch(len)).collect::<Result<_>>()?;
         }
         self.emit_with(builder, scratch, call, target)

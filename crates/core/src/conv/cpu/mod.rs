@@ -11,9 +11,8 @@ mod step;
 
 use fearless_simd::Level;
 
-use self::costs::CpuCosts;
 use self::step::{Call, Step};
-use super::plan::{Pass, Route};
+use super::plan::Pass;
 use super::{Algorithm, ConvSpec, Parameters};
 use crate::Result;
 use crate::tensor::zeros;
@@ -50,10 +49,10 @@ impl CpuConv {
     }
 
     fn build(spec: ConvSpec, fixed_weights: bool, level: Level) -> Result<Self> {
-        let route = Route::new(&spec, Pass::Forward, fixed_weights, &CpuCosts::new(level))?;
+        let (forward, algorithm) = Step::plan(&spec, Pass::Forward, fixed_weights, level)?;
         Ok(Self {
-            algorithm: route.algorithm(),
-            forward: Step::new(&spec, route, Pass::Forward, fixed_weights, level)?,
+            algorithm,
+            forward,
             input_gradient: None,
             weight_gradient: None,
             anchor: Vec::new(),
@@ -141,9 +140,7 @@ impl CpuConv {
 fn planned<'a>(step: &'a mut Option<Step>, spec: &ConvSpec, pass: Pass, level: Level) -> Result<&'a mut Step> {
     match step {
         Some(step) => Ok(step),
-        None => {
-            Ok(step.insert(Step::new(spec, Route::new(spec, pass, false, &CpuCosts::new(level))?, pass, false, level)?))
-        }
+        None => Ok(step.insert(Step::plan(spec, pass, false, level)?.0)),
     }
 }
 

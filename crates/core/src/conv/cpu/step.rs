@@ -2,12 +2,13 @@
 
 use fearless_simd::Level;
 
+use super::costs::CpuCosts;
 use super::direct::{Product, WeightGradient};
 use super::spectral::CpuSpectral;
 use super::staged::CpuStaged;
 use crate::Result;
-use crate::conv::ConvSpec;
 use crate::conv::plan::{Pass, Route, too_little_scratch};
+use crate::conv::{Algorithm, ConvSpec};
 
 /// The operands of a [`Pass`], but for its target.
 #[derive(Clone, Copy)]
@@ -51,6 +52,18 @@ enum Work {
 }
 
 impl Step {
+    /// Plans `pass`, and says by which algorithm. The costs of direct products take no account of the budget, so `Auto`
+    /// falls back on algorithms that can work in smaller pieces.
+    pub(super) fn plan(spec: &ConvSpec, pass: Pass, fixed_weights: bool, level: Level) -> Result<(Self, Algorithm)> {
+        let by = |algorithm| {
+            let route = Route::new(&spec.with_algorithm(algorithm), pass, fixed_weights, &CpuCosts::new(level))?;
+            let algorithm = route.algorithm();
+            Ok((Self::new(spec, route, pass, fixed_weights, level)?, algorithm))
+        };
+        let others = [Algorithm::Direct, Algorithm::Fft].into_iter().filter(|_| spec.algorithm == Algorithm::Auto);
+        by(spec.algorithm).or_else(|refusal| others.map(by).find_map(Result::ok).ok_or(refusal))
+    }
+
     pub(super) fn new(spec: &ConvSpec, route: Route, pass: Pass, fixed_weights: bool, level: Level) -> Result<Self> {
         let budget = spec.scratch_bytes / 4;
         let work = match route {

@@ -76,7 +76,11 @@ impl Route {
         let padded =
             spec.padding_mode != PaddingMode::Zeros && spec.axes.iter().any(|axis| axis.before + axis.after > 0);
         match (spec.algorithm, spec.harmonics) {
-            (Algorithm::Lowered, None) => Err(Error::parameter("algorithm", "one that needs no harmonics", "Lowered")),
+            (Algorithm::Lowered, None) => Err(Error::parameter(
+                "algorithm",
+                "Auto, Direct, Winograd or Fft in an ordinary convolution",
+                "Lowered",
+            )),
             (Algorithm::Lowered | Algorithm::Fft, Some(harmonics)) => {
                 let algorithm = if spec.algorithm == Algorithm::Fft { Algorithm::Fft } else { Algorithm::Auto };
                 Self::staged(spec.after_lowering().with_algorithm(algorithm), pass, fixed_weights, target, |batch| {
@@ -166,7 +170,7 @@ impl Route {
 pub fn too_little_scratch(needed: u64, budget: usize) -> Error {
     Error::parameter(
         "scratch_bytes",
-        format_args!("larger by at least {} for this convolution", needed.saturating_sub(budget as u64)),
-        "too small",
+        "enough for the smallest piece of each pass",
+        format_args!("at least {} bytes short", needed.saturating_sub(budget as u64)),
     )
 }
