@@ -21,6 +21,7 @@ macro_rules! templates {
 }
 
 const TEMPLATES: &[(&str, &str)] = templates![
+    "shared/each",
     "shared/fft",
     "shared/launch",
     "shared/padding",

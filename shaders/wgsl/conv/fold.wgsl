@@ -21,17 +21,11 @@ struct Params {
 @group(0) @binding(1) var<storage, read> source: array<f32>;
 @group(0) @binding(2) var<storage, read_write> result: array<f32>;
 
-{% include "shared/launch" %}
+{% include "shared/each" %}
 {{ window.reader("source") }}
 {{ window.writer() }}
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let number = workgroup_number(id, counts) * 256u + lane;
-    if number >= params.count {
-        return;
-    }
-    let index = params.first + number;
+fn result_at(index: u32) -> f32 {
     let len = vec3u(params.len0, params.len1, params.len2);
     let before = vec3u(params.before0, params.before1, params.before2);
     let after = vec3u(params.after0, params.after1, params.after2);
@@ -62,5 +56,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let place = select(select(late_start + pick - early - 1u, before + at, pick == early), early_start + pick, pick < early);
         sum += read_source(((index / (len.x * len.y * len.z) * padded.x + place.x) * padded.y + place.y) * padded.z + place.z);
     }
-    write_result(index, sum);
+    return sum;
 }

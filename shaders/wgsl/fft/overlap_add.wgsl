@@ -22,18 +22,12 @@ struct Params {
 @group(0) @binding(2) var<storage, read> envelope: array<f32>;
 @group(0) @binding(3) var<storage, read_write> result: array<f32>;
 
-{% include "shared/launch" %}
+{% include "shared/each" %}
 {{ window.reader("source") }}
 {{ window.reader("envelope") }}
 {{ window.writer() }}
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let number = workgroup_number(id, counts) * 256u + lane;
-    if number >= params.count {
-        return;
-    }
-    let index = params.first + number;
+fn result_at(index: u32) -> f32 {
     let sample = index % params.signal_len;
     let position = sample + params.padding;
     var sum = 0.0;
@@ -43,5 +37,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let value = read_source((index / params.signal_len * params.size + place) * params.frames + frame);
         sum += select(0.0, value, frame < params.frames && place < params.size);
     }
-    write_result(index, sum * read_envelope(sample));
+    return sum * read_envelope(sample);
 }

@@ -17,20 +17,14 @@ struct Params {
 @group(0) @binding(2) var<storage, read> scales: array<f32>;
 @group(0) @binding(3) var<storage, read_write> result: array<f32>;
 
-{% include "shared/launch" %}
+{% include "shared/each" %}
 {{ window.reader("source") }}
 {{ window.writer() }}
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let number = workgroup_number(id, counts) * 256u + lane;
-    if number >= params.count {
-        return;
-    }
-    let index = params.first + number;
+fn result_at(index: u32) -> f32 {
     var sum = 0.0;
     for (var part = 0u; part < params.parts; part++) {
         sum += read_source(part * params.len + index);
     }
-    write_result(index, sum * select(1.0, scales[params.scale_index], params.scaled != 0u));
+    return sum * select(1.0, scales[params.scale_index], params.scaled != 0u);
 }

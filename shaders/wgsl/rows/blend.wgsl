@@ -23,17 +23,11 @@ struct Params {
 @group(0) @binding(3) var<storage, read> mix: array<f32>;
 @group(0) @binding(4) var<storage, read_write> result: array<f32>;
 
-{% include "shared/launch" %}
+{% include "shared/each" %}
 {{ window.reader("source", kind) }}
 {{ window.writer() }}
 
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let number = workgroup_number(id, counts) * 256u + lane;
-    if number >= params.count {
-        return;
-    }
-    let index = params.first + number;
+fn result_at(index: u32) -> f32 {
     let row = index / params.steps % params.result_rows;
     let column = index / params.steps / params.result_rows * params.source_rows * params.steps + index % params.steps;
     let end = min(table[row + 1u], table[row] + 3u * params.end_term);
@@ -46,5 +40,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         }
         sum += weight * {{ {"Real": "value", "Magnitude": "length(value)", "Power": "dot(value, value)"}[value] }};
     }
-    write_result(index, sum);
+    return sum;
 }
