@@ -21,6 +21,13 @@ pub enum Access {
     PlainTiles,
 }
 
+impl Access {
+    /// The floats in one of its values.
+    pub fn floats(self) -> usize {
+        if matches!(self, Self::Complex | Self::Hermitian) { 2 } else { 1 }
+    }
+}
+
 /// What a pass does beside its transform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Middle {

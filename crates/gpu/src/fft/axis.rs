@@ -29,11 +29,16 @@ impl Side {
         Self { access, count, strides: [count * inner, inner, 1], window: Vec::new(), padding: 0 }
     }
 
-    fn port<'a>(&self, view: View<'a>, len: usize, sign: f32) -> Port<'a> {
+    /// Its slabs in `view` from slab `start` on.
+    fn port<'a>(&self, view: View<'a>, start: usize, len: usize, sign: f32) -> Port<'a> {
         let [outer, step, inner] = self.strides;
-        let unit = if matches!(self.access, Access::Complex | Access::Hermitian) { 2 } else { 1 };
+        let slab = self.access.floats() * outer;
         let count = if self.access == Access::Hermitian { len } else { self.count };
-        Port { view, reach: Reach::Slabs(unit * outer), params: params!(outer, step, inner, count, sign) }
+        Port {
+            view: view.skip(start * slab),
+            reach: Reach::Slabs(slab),
+            params: params!(outer, step, inner, count, sign),
+        }
     }
 
     /// The window times `chirp`, either of which may be empty.
@@ -108,13 +113,7 @@ impl Axis {
 
         let (sign, scale) = if self.inverse { (-1.0, 1.0 / len as f32) } else { (1.0, 1.0) };
         for start in (0..outer).step_by(slabs) {
-            let port = |side: &Side, view, sign| {
-                let mut port = side.port(view, len, sign);
-                if let Reach::Slabs(slab) = port.reach {
-                    port.view = port.view.skip(start * slab);
-                }
-                port
-            };
+            let port = |side: &Side, view, sign| side.port(view, start, len, sign);
             let (count, source) =
                 (slabs.min(outer - start), (port(&self.load, source, sign), params!(padding = self.load.padding)));
             let finish = Finish { params: params!(scale), ..Finish::default() };

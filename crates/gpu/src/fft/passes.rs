@@ -172,7 +172,6 @@ impl Passes {
         let slabs = [&source, &result]
             .into_iter()
             .filter_map(|port| if let Reach::Slabs(slab) = port.reach { Some((port.view, slab)) } else { None });
-        let unit = |access| if matches!(access, Access::Complex | Access::Hermitian) { 2 } else { 1 };
         builder.moves(&[&source, &result].map(|port| match &port.reach {
             Reach::Slabs(slab) => outer * slab,
             Reach::Within(range) => range.len(),
@@ -199,8 +198,8 @@ impl Passes {
                     let params = shared
                         .clone()
                         .with(own)
-                        .with(read.params("source", unit(pass.kernel.load)))
-                        .with(written.params("result", unit(pass.kernel.store)));
+                        .with(read.params("source", pass.kernel.load.floats()))
+                        .with(written.params("result", pass.kernel.store.floats()));
                     let launch = Launch {
                         kernel: Kernel::FftPass(pass.kernel.clone()),
                         params,
