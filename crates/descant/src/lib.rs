@@ -48,7 +48,7 @@ pub use device::Device;
 #[cfg(feature = "gpu")]
 pub use device::devices;
 pub use error::{Error, Result};
-pub use extractor::{Analysis, Extractor};
+pub use extractor::*;
 pub use layer::ConvLayer;
 pub use operand::AsTensor;
 pub use plans::{conv, convolver, fft, harmonic};
