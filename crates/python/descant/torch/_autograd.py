@@ -1,0 +1,96 @@
+"""The passes as one differentiable operation.
+
+Eager calls use an `autograd.Function`, which costs far less than an operator's dispatch. Whatever cannot look into a
+tensor (`torch.compile`, `torch.export`, the meta device) gets the operator `descant::conv`.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from .. import _native
+from .._recipe import Recipe
+from . import _passes
+
+_OPERANDS = "Tensor input, Tensor weight, Tensor? bias, Tensor? mix"
+_RECIPE = (
+    "int[] stride, str? padding_rule, int[] padding_ends, str padding_mode, int[] dilation, int groups, int? anchor, "
+    "float? bins_per_octave, str algorithm, int? scratch_bytes, str run_on"
+)
+
+
+def convolve(how: Recipe, input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None) -> Tensor:
+    if torch.compiler.is_compiling() or input.is_meta:
+        return _conv(input, weight, bias, mix, *how)
+    if torch.is_grad_enabled() or torch.jit.is_tracing():
+        return _Conv.apply(input, weight, bias, mix, how)
+    return _passes.forward(how, input, weight, bias, mix)
+
+
+def _wanted(ctx: Any) -> tuple[bool, bool]:
+    return ctx.needs_input_grad[0], any(ctx.needs_input_grad[1:4])
+
+
+class _Conv(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None, how: Recipe
+    ) -> Tensor:
+        ctx.save_for_backward(input, weight, bias, mix)
+        ctx.how = how
+        return _passes.forward(how, input, weight, bias, mix)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
+        return *_passes.backward(ctx.how, _wanted(ctx), grad_output, *ctx.saved_tensors), None
+
+
+@torch.library.custom_op("descant::conv", mutates_args=(), schema=f"({_OPERANDS}, {_RECIPE}) -> Tensor")
+def _conv(input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None, *how: Any) -> Tensor:
+    return _passes.forward(Recipe(*how), input, weight, bias, mix)
+
+
+@_conv.register_fake
+def _conv_fake(input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None, *how: Any) -> Tensor:
+    # The batch size may stay symbolic. Reading the other sizes ties the compiled graph to them.
+    batch_axes = max(0, input.ndim - weight.ndim + 1)
+    sizes = [1] * batch_axes + [int(size) for size in input.shape[batch_axes:]]
+    shape = _native.conv_shape(Recipe(*how), sizes, [int(size) for size in weight.shape])
+    return input.new_empty((*input.shape[:batch_axes], *shape[batch_axes:]))
+
+
+@torch.library.custom_op(
+    "descant::conv_backward",
+    mutates_args=(),
+    schema=f"(Tensor grad_output, bool[] wanted, {_OPERANDS}, {_RECIPE}) -> Tensor[]",
+)
+def _conv_backward(grad_output: Tensor, wanted: list[bool], *arguments: Any) -> list[Tensor]:
+    gradients = _passes.backward(Recipe(*arguments[4:]), (wanted[0], wanted[1]), grad_output, *arguments[:4])
+    return [gradient for gradient in gradients if gradient is not None]
+
+
+def _differentiated(operands: tuple[Tensor | None, ...], wanted: list[bool]) -> dict[int, Tensor]:
+    """The operands whose gradients `conv_backward` lists, by position."""
+    return {at: operand for at, operand in enumerate(operands) if operand is not None and wanted[min(at, 1)]}
+
+
+@_conv_backward.register_fake
+def _conv_backward_fake(grad_output: Tensor, wanted: list[bool], *arguments: Any) -> list[Tensor]:
+    return [operand.new_empty(operand.shape) for operand in _differentiated(arguments[:4], wanted).values()]
+
+
+def _save_operands(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.save_for_backward(*inputs[:4])
+    ctx.how = inputs[4:]
+
+
+def _differentiate(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
+    operands, wanted = ctx.saved_tensors, list(_wanted(ctx))
+    gradients = dict(zip(_differentiated(operands, wanted), _conv_backward(grad_output, wanted, *operands, *ctx.how)))
+    return tuple(gradients.get(at) for at in range(len(operands) + len(ctx.how)))
+
+
+_conv.register_autograd(_differentiate, setup_context=_save_operands)

@@ -1,0 +1,75 @@
+//! Devices by name: `auto`, `cpu`, `gpu`, or `gpu:N` for one of [`devices`].
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use descant::gpu::{Context, ContextOptions, GpuError, wgpu};
+use descant::{Compute, Device};
+use pollster::block_on;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::error::{Result, refused};
+
+/// The process that may have started a GPU driver, whose threads and locks are useless in its children. 0 for none.
+static DRIVER_OWNER: AtomicU32 = AtomicU32::new(0);
+/// Each adapter is opened once, and keeps its compiled kernels. The best one has no index.
+static OPEN: Mutex<BTreeMap<Option<usize>, Context>> = Mutex::new(BTreeMap::new());
+
+/// Marks the drivers as this process's, unless they were its parent's.
+fn claim_drivers() -> Result<()> {
+    match DRIVER_OWNER.compare_exchange(0, std::process::id(), Ordering::Relaxed, Ordering::Relaxed) {
+        Err(owner) if owner != std::process::id() => Err(PyRuntimeError::new_err(
+            "a GPU cannot be used after fork once the parent may have opened one: \
+             use device=\"cpu\", or start workers with the \"spawn\" method",
+        ))?,
+        _ => Ok(()),
+    }
+}
+
+/// The device for an extractor. Where a GPU is out of reach after `fork`, `auto` is the CPU.
+pub fn named(py: Python<'_>, name: &str) -> Result<Device> {
+    let index = match (name, name.strip_prefix("gpu:").map(str::parse)) {
+        ("auto", _) => return Ok(claim_drivers().map_or(Device::Cpu, |()| Device::Auto)),
+        ("cpu", _) => return Ok(Device::Cpu),
+        ("gpu", _) => None,
+        (_, Some(Ok(index))) => Some(index),
+        _ => return Err(refused("device", r#""auto", "cpu", "gpu" or "gpu:N""#, format_args!("{name:?}"))),
+    };
+    claim_drivers()?;
+    let open = || OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(context) = open().get(&index) {
+        return Ok(Device::Shared(context.clone()));
+    }
+    let context = py.detach(|| match index {
+        Some(index) => open_adapter(index),
+        None => Ok(block_on(Context::new(ContextOptions { allow_software: true, ..Default::default() }))?),
+    })?;
+    Ok(Device::Shared(open().entry(index).or_insert(context).clone()))
+}
+
+/// The GPU for a single operation, if `name` asks for one. As in Rust, `auto` is then the CPU.
+pub fn gpu(py: Python<'_>, name: &str) -> Result<Option<Compute>> {
+    Ok(if matches!(name, "auto" | "cpu") { None } else { Some(Compute::new(named(py, name)?)?) })
+}
+
+fn open_adapter(index: usize) -> Result<Context> {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let adapters = block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let adapter = adapters.get(index).ok_or_else(|| {
+        refused("device", format_args!("one of the {} in descant.devices()", adapters.len()), format!("gpu:{index}"))
+    })?;
+    let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+    let (device, queue) =
+        block_on(adapter.request_device(&descriptor)).map_err(|error| GpuError::Open(error.to_string()))?;
+    Ok(Context::from_device(device, queue))
+}
+
+/// The name, backend and driver of each adapter, and whether it is a software one.
+#[pyfunction]
+pub fn devices(py: Python<'_>) -> Result<Vec<(String, String, String, bool)>> {
+    claim_drivers()?;
+    let found = py.detach(descant::devices).into_iter();
+    Ok(found.map(|info| (info.name, info.backend.to_string(), info.driver, info.software)).collect())
+}

@@ -1,0 +1,35 @@
+//! `descant._native`, the extension module under the Python package. The package converts dtypes and layouts and holds
+//! the documentation; this crate borrows arrays, releases the GIL and calls `descant`.
+
+#![cfg(feature = "extension")]
+
+mod arguments;
+mod arrays;
+mod conv;
+mod device;
+mod error;
+mod plans;
+mod threads;
+mod transform;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        conv::{conv, conv_gradients, conv_shape},
+        device::devices,
+        plans::clear_plans,
+        threads::{get_num_threads, set_num_threads},
+        transform::{fourier, istft, lower, spectrogram, stft},
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::threads::adopt_global_pool();
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}
