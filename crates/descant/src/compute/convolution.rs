@@ -108,6 +108,20 @@ impl Compute {
         self.differentiate(&input, parameters.try_map(Operand::new)?, &grad_output, Some(harmonics), options)
     }
 
+    /// Any convolution, without blocking: a harmonic one if there are `harmonics`, or else an ordinary one over as
+    /// many axes as the kernel has. `parameters` has a mix exactly when `harmonics` mixes anchors.
+    pub async fn convolve_async(
+        &self,
+        input: &dyn AsTensor,
+        parameters: Parameters<&dyn AsTensor>,
+        harmonics: Option<Harmonics>,
+        options: &ConvOptions,
+    ) -> Result<Tensor> {
+        let (input, parameters) = (Operand::new(input)?, parameters.try_map(Operand::new)?);
+        let mut plan = ConvPlan::new_async(self, [&input.shape, &parameters.weight.shape], harmonics, options).await?;
+        plan.forward_async(&input, parameters.as_ref()).await
+    }
+
     fn ordinary(
         &self,
         dims: usize,

@@ -66,7 +66,7 @@ impl Compute {
 
     fn gather(&self, input: &dyn AsTensor, count: usize, harmonics: Harmonics) -> Result<Tensor> {
         let input = Operand::new(input)?;
-        self.run(Lowering { spec: LowerSpec::new(&input.shape, count, harmonics)?, adjoint: false }, &input)
+        self.wait(self.run(Lowering { spec: LowerSpec::new(&input.shape, count, harmonics)?, adjoint: false }, &input))
     }
 
     fn scatter(&self, grad_output: &dyn AsTensor, count: usize, harmonics: Harmonics) -> Result<Tensor> {
@@ -80,6 +80,6 @@ impl Compute {
                 return Err(wrong_shape("grad_output", allowed, given));
             }
         }
-        self.run(Lowering { spec: LowerSpec::new(&shape, count, harmonics)?, adjoint: true }, &grad_output)
+        self.wait(self.run(Lowering { spec: LowerSpec::new(&shape, count, harmonics)?, adjoint: true }, &grad_output))
     }
 }

@@ -8,14 +8,19 @@ mod transforms;
 
 use descant_core::tensor::Tensor;
 #[cfg(feature = "gpu")]
+use descant_core::tensor::TensorView;
+#[cfg(feature = "gpu")]
 use descant_gpu::{Context, GpuTensor};
 
 pub use self::plan::Gradients;
+use crate::device::{cannot_wait, wait};
 use crate::operand::Operand;
 use crate::{Device, Result};
 
 /// An open device that runs operations in one call each. A call plans its work, sends its operands and waits for the
 /// result. To repeat work, use a [`ConvLayer`](crate::ConvLayer) or a plan. Clones share the device.
+///
+/// A browser cannot wait for its GPU, so there only the methods that end in `_async` run on one.
 ///
 /// ```
 /// use descant::{Compute, Device};
@@ -48,23 +53,37 @@ impl Compute {
     /// Opens `device`. [`Device::Auto`] is the CPU, since one call does not repay a transfer.
     pub fn new(device: Device) -> Result<Self> {
         #[cfg(feature = "gpu")]
-        return Ok(Self { gpu: device.open()? });
+        return Ok(Self { gpu: wait(device.open())? });
         #[cfg(not(feature = "gpu"))]
         device.allow_cpu().map(|()| Self::CPU)
     }
 
-    fn run(&self, operation: impl Operation, input: &Operand) -> Result<Tensor> {
+    fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        if cfg!(target_arch = "wasm32") && self.is_gpu() { Err(cannot_wait().into()) } else { wait(work) }
+    }
+
+    fn is_gpu(&self) -> bool {
+        #[cfg(feature = "gpu")]
+        return self.gpu.is_some();
+        #[cfg(not(feature = "gpu"))]
+        false
+    }
+
+    async fn run(&self, operation: impl Operation, input: &Operand<'_>) -> Result<Tensor> {
         #[cfg(feature = "gpu")]
         if let Some(context) = &self.gpu {
-            let input = input.upload(context)?;
-            return pollster::block_on(async {
-                let output = GpuTensor::empty(context, operation.result_shape()).await?;
-                operation.on_gpu(context, &input, &output).await?;
-                Ok(output.download().await?)
-            });
+            let input = upload(context, input).await?;
+            let output = GpuTensor::empty(context, operation.result_shape()).await?;
+            operation.on_gpu(context, &input, &output).await?;
+            return Ok(output.download().await?);
         }
         let mut output = Tensor::zeros(operation.result_shape())?;
         operation.on_cpu(input.values(), output.values_mut())?;
         Ok(output)
     }
+}
+
+#[cfg(feature = "gpu")]
+async fn upload(context: &Context, operand: &Operand<'_>) -> Result<GpuTensor> {
+    Ok(GpuTensor::upload(context, TensorView::new(&operand.shape, operand.values())?).await?)
 }

@@ -9,6 +9,9 @@ use descant_gpu::{Context, GpuTensor, conv::GpuConv};
 use pollster::block_on;
 
 use super::Compute;
+#[cfg(feature = "gpu")]
+use super::upload;
+use crate::device::wait;
 use crate::operand::{Operand, wrong_shape};
 use crate::{AsTensor, Result};
 
@@ -28,8 +31,18 @@ pub(crate) enum ConvPlan {
 }
 
 impl ConvPlan {
-    #[cfg_attr(not(feature = "gpu"), expect(unused_variables, reason = "the CPU is the only device"))]
+    /// A plan whose passes may block.
     pub(crate) fn new(
+        compute: &Compute,
+        shapes: [&[usize]; 2],
+        harmonics: Option<Harmonics>,
+        options: &ConvOptions,
+    ) -> Result<Self> {
+        compute.wait(Self::new_async(compute, shapes, harmonics, options))
+    }
+
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables, reason = "the CPU is the only device"))]
+    pub(super) async fn new_async(
         compute: &Compute,
         [input, weight]: [&[usize]; 2],
         harmonics: Option<Harmonics>,
@@ -41,7 +54,7 @@ impl ConvPlan {
         };
         #[cfg(feature = "gpu")]
         if let Some(context) = &compute.gpu {
-            return Ok(Self::Gpu(Box::new(block_on(GpuConv::new(context, spec))?), context.clone()));
+            return Ok(Self::Gpu(Box::new(GpuConv::new(context, spec).await?), context.clone()));
         }
         Ok(Self::Cpu(Box::new(CpuConv::new(spec)?)))
     }
@@ -55,6 +68,14 @@ impl ConvPlan {
     }
 
     pub(crate) fn forward(&mut self, input: &Operand, parameters: Parameters<&Operand>) -> Result<Tensor> {
+        wait(self.forward_async(input, parameters))
+    }
+
+    pub(super) async fn forward_async(
+        &mut self,
+        input: &Operand<'_>,
+        parameters: Parameters<&Operand<'_>>,
+    ) -> Result<Tensor> {
         check_vectors(parameters)?;
         match self {
             Self::Cpu(conv) => {
@@ -64,12 +85,16 @@ impl ConvPlan {
             }
             #[cfg(feature = "gpu")]
             Self::Gpu(conv, context) => {
-                let (input, parameters) = (input.upload(context)?, parameters.try_map(|each| each.upload(context))?);
-                block_on(async {
-                    let output = GpuTensor::empty(context, conv.spec().output_shape()).await?;
-                    conv.forward(&input, parameters.as_ref(), &output).await?.submit().await?;
-                    Ok(output.download().await?)
-                })
+                let mut uploaded = Parameters::new(upload(context, parameters.weight).await?, None);
+                for (target, operand) in [(&mut uploaded.bias, parameters.bias), (&mut uploaded.mix, parameters.mix)] {
+                    if let Some(operand) = operand {
+                        *target = Some(upload(context, operand).await?);
+                    }
+                }
+                let input = upload(context, input).await?;
+                let output = GpuTensor::empty(context, conv.spec().output_shape()).await?;
+                conv.forward(&input, uploaded.as_ref(), &output).await?.submit().await?;
+                Ok(output.download().await?)
             }
         }
     }

@@ -39,45 +39,50 @@ run_by!(SpectrogramSpec, CpuSpectrogram, GpuSpectrogram);
 impl Compute {
     /// The unscaled transform of the last `ndim` axes of a complex tensor, which has an extra last axis of 2.
     pub fn fft(&self, input: impl AsTensor, ndim: usize) -> Result<Tensor> {
-        self.transform(&input, |shape| FftSpec::new(FftKind::Fft, shape, ndim))
+        self.wait(self.fft_async(FftKind::Fft, &input, ndim))
     }
 
     /// The inverse of [`fft`](Self::fft).
     pub fn ifft(&self, input: impl AsTensor, ndim: usize) -> Result<Tensor> {
-        self.transform(&input, |shape| FftSpec::new(FftKind::Ifft, shape, ndim))
+        self.wait(self.fft_async(FftKind::Ifft, &input, ndim))
     }
 
     /// The transform of the last `ndim` axes of a real tensor, keeping bins 0 to `n / 2` of the last.
     pub fn rfft(&self, input: impl AsTensor, ndim: usize) -> Result<Tensor> {
-        self.transform(&input, |shape| FftSpec::new(FftKind::Rfft, shape, ndim))
+        self.wait(self.fft_async(FftKind::Rfft, &input, ndim))
     }
 
     /// The inverse of [`rfft`](Self::rfft), for a signal whose last axis has `len` samples.
     pub fn irfft(&self, input: impl AsTensor, ndim: usize, len: usize) -> Result<Tensor> {
-        self.transform(&input, |shape| FftSpec::new(FftKind::Irfft { len }, shape, ndim))
+        self.wait(self.fft_async(FftKind::Irfft { len }, &input, ndim))
     }
 
     /// The short-time transform of `[batch, samples]`: `[batch, bins, frames, 2]`. The batch axis may be left out.
     pub fn stft(&self, input: impl AsTensor, options: StftOptions) -> Result<Tensor> {
-        self.transform(&input, |shape| StftSpec::new(shape, options))
+        self.wait(self.transform(&input, |shape| StftSpec::new(shape, options)))
     }
 
     /// The inverse of [`stft`](Self::stft), trimmed or extended to `length` if there is one.
     pub fn istft(&self, input: impl AsTensor, options: StftOptions, length: Option<usize>) -> Result<Tensor> {
-        self.transform(&input, |shape| IstftSpec::new(shape, options, length))
+        self.wait(self.transform(&input, |shape| IstftSpec::new(shape, options, length)))
     }
 
     /// The spectrogram of `[batch, samples]`: `[batch, 1, bins, frames]`. The batch axis may be left out.
     pub fn spectrogram(&self, input: impl AsTensor, options: SpectrogramOptions) -> Result<Tensor> {
-        self.transform(&input, |shape| SpectrogramSpec::new(shape, options))
+        self.wait(self.transform(&input, |shape| SpectrogramSpec::new(shape, options)))
     }
 
-    fn transform<S: Operation>(
+    /// Any of the four transforms, without blocking.
+    pub async fn fft_async(&self, kind: FftKind, input: &dyn AsTensor, ndim: usize) -> Result<Tensor> {
+        self.transform(input, |shape| FftSpec::new(kind, shape, ndim)).await
+    }
+
+    async fn transform<S: Operation>(
         &self,
         input: &dyn AsTensor,
         spec: impl FnOnce(&[usize]) -> descant_core::Result<S>,
     ) -> Result<Tensor> {
         let input = Operand::new(input)?;
-        self.run(spec(&input.shape)?, &input)
+        self.run(spec(&input.shape)?, &input).await
     }
 }

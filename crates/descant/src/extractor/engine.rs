@@ -45,15 +45,12 @@ pub(super) enum Started<'a> {
 
 #[cfg(feature = "gpu")]
 impl Engines {
-    /// FFT points that one CPU thread analyses in the half second that opening a GPU and compiling may take.
-    const WORTH_OPENING: f64 = 4e8;
-    /// The same for the round trip to a GPU that is already open.
-    const WORTH_A_TRIP: f64 = 4e5;
-
-    pub(super) fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
+    pub(super) async fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
         let automatic = matches!(device, Device::Auto);
-        let gpu =
-            device.open()?.map(|context| pollster::block_on(GpuSalience::new(&context, plan.clone()))).transpose()?;
+        let gpu = match device.open().await? {
+            Some(context) => Some(GpuSalience::new(&context, plan.clone()).await?),
+            None => None,
+        };
         let on_gpu = AtomicBool::new(gpu.is_some());
         Ok(Self {
             cpu: CpuSalience::new(plan.clone()),
@@ -63,19 +60,30 @@ impl Engines {
         })
     }
 
-    /// The engine for a job of about `seconds` of audio.
+    /// The engine for a job of about `seconds` of audio. It may block to open a GPU.
+    #[cfg(not(target_arch = "wasm32"))]
     pub(super) fn choose(&self, plan: &Arc<SaliencePlan>, seconds: f64) -> Engine<'_> {
+        /// FFT points that one CPU thread analyses in the half second that opening a GPU and compiling may take.
+        const WORTH_OPENING: f64 = 4e8;
+        /// The same for the round trip to a GPU that is already open.
+        const WORTH_A_TRIP: f64 = 4e5;
+
         let frames = seconds * 1000.0 / plan.settings.hop_ms;
         let points_per_thread = frames * plan.settings.fft_size as f64 / rayon::current_num_threads() as f64;
-        if points_per_thread > Self::WORTH_OPENING {
-            self.gpu
-                .get_or_init(|| pollster::block_on(GpuSalience::new(&crate::device::real_gpu()?, plan.clone())).ok());
+        if points_per_thread > WORTH_OPENING {
+            let open = async { GpuSalience::new(&crate::device::real_gpu().await?, plan.clone()).await.ok() };
+            self.gpu.get_or_init(|| pollster::block_on(open));
         }
-        let gpu = self
-            .gpu
-            .get()
-            .and_then(Option::as_ref)
-            .filter(|_| !self.automatic || points_per_thread > Self::WORTH_A_TRIP);
+        self.select(!self.automatic || points_per_thread > WORTH_A_TRIP)
+    }
+
+    /// The engine for a job of unknown length: the GPU only if it was asked for.
+    pub(super) fn asked_for(&self) -> Engine<'_> {
+        self.select(!self.automatic)
+    }
+
+    fn select(&self, use_gpu: bool) -> Engine<'_> {
+        let gpu = self.gpu.get().and_then(Option::as_ref).filter(|_| use_gpu);
         self.on_gpu.store(gpu.is_some(), Ordering::Relaxed);
         gpu.map_or(Engine::Cpu(&self.cpu), Engine::Gpu)
     }
@@ -88,12 +96,17 @@ impl Engines {
 
 #[cfg(not(feature = "gpu"))]
 impl Engines {
-    pub(super) fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
+    pub(super) async fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
         device.allow_cpu()?;
         Ok(Self { cpu: CpuSalience::new(plan.clone()) })
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub(super) fn choose(&self, _: &Arc<SaliencePlan>, _: f64) -> Engine<'_> {
+        self.asked_for()
+    }
+
+    pub(super) fn asked_for(&self) -> Engine<'_> {
         Engine::Cpu(&self.cpu)
     }
 
@@ -122,11 +135,11 @@ impl<'a> Engine<'a> {
 }
 
 impl Started<'_> {
-    pub(super) fn finish(self, output: &mut BatchOutput) -> Outcome<()> {
+    pub(super) async fn finish(self, output: &mut BatchOutput) -> Outcome<()> {
         match self {
             Self::Cpu(cpu, batch, dense) => cpu.run(batch, dense, output),
             #[cfg(feature = "gpu")]
-            Self::Gpu(submitted) => pollster::block_on(submitted.finish(output))?,
+            Self::Gpu(submitted) => submitted.finish(output).await?,
         }
         Ok(())
     }

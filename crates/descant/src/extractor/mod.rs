@@ -1,17 +1,20 @@
 //! Melody extraction for one recording or many, on the device that suits the work.
 
+mod collected;
 mod engine;
+mod narrow;
+#[cfg(not(target_arch = "wasm32"))]
 mod pipeline;
+mod stream;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use descant_core::melody::{Melody, Settings, TrackingSettings};
 use descant_core::salience::{Candidates, DenseSalience, SaliencePlan};
-use rayon::prelude::*;
 
 use self::engine::Engines;
-use self::pipeline::Pipeline;
+pub use self::stream::MelodyStream;
+use crate::device::wait;
 use crate::{Device, Result, Samples, Source};
 
 /// Everything that extraction finds in a recording.
@@ -27,7 +30,7 @@ pub struct Analysis {
 }
 
 /// Extracts melodies. Build one and reuse it: it holds the tables, and the GPU with its pipelines and buffers. Work
-/// runs on the current rayon pool, and the result does not depend on the number of threads.
+/// runs on the current rayon pool, and the result does not depend on the number of threads. Clones share all that.
 ///
 /// ```
 /// use descant::{Device, Extractor, Settings};
@@ -37,19 +40,34 @@ pub struct Analysis {
 /// assert!((melody.frames[50].voiced_hz() - 220.0).abs() < 1.0);
 /// # Ok::<(), descant::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Extractor {
     plan: Arc<SaliencePlan>,
     tracking: TrackingSettings,
-    engines: Engines,
+    engines: Arc<Engines>,
     salience_columns: Option<usize>,
 }
 
 impl Extractor {
     /// Checks `settings`. [`Device::Gpu`] opens its adapter here, and [`Device::Auto`] when there is enough work.
     pub fn new(settings: Settings, device: Device) -> Result<Self> {
+        wait(Self::build(settings, device))
+    }
+
+    /// [`new`](Self::new) without blocking, as a browser's GPU needs. It [resolves](Device::resolve) `device` at once.
+    pub async fn open(settings: Settings, device: Device) -> Result<Self> {
+        Self::build(settings, device.resolve().await?).await
+    }
+
+    #[cfg_attr(
+        target_arch = "wasm32",
+        allow(clippy::arc_with_non_send_sync, reason = "a browser's GPU has one thread")
+    )]
+    async fn build(settings: Settings, device: Device) -> Result<Self> {
         settings.tracking.check()?;
         let plan = Arc::new(SaliencePlan::new(settings.salience)?);
-        Ok(Self { engines: Engines::new(&plan, device)?, plan, tracking: settings.tracking, salience_columns: None })
+        let engines = Arc::new(Engines::new(&plan, device).await?);
+        Ok(Self { engines, plan, tracking: settings.tracking, salience_columns: None })
     }
 
     /// Also returns the dense salience, pooled in time to at most `max_columns`. `usize::MAX` keeps every frame.
@@ -82,12 +100,28 @@ impl Extractor {
         open: impl Fn(usize) -> Result<S> + Sync,
         done: impl Fn(usize, Result<Analysis>) + Sync,
     ) {
-        let taken = AtomicUsize::new(0);
-        let next = || {
-            Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count).map(|index| (index, open(index)))
-        };
-        let workers = count.min(rayon::current_num_threads());
-        (0..workers).into_par_iter().for_each(|_| Pipeline { extractor: self, count, next: &next, done: &done }.run());
+        #[cfg(not(target_arch = "wasm32"))]
+        pipeline::run_all(self, count, &open, &done);
+        #[cfg(target_arch = "wasm32")]
+        (0..count).for_each(|index| done(index, open(index).and_then(|source| wait(self.analyze_async(source)))));
+    }
+
+    /// [`analyze`](Self::analyze) through a [`MelodyStream`], so without blocking.
+    pub async fn analyze_async(&self, mut source: impl Source) -> Result<Analysis> {
+        let (mut stream, mut block) = (self.stream(source.sample_rate())?, Vec::new());
+        while source.read(&mut block)? {
+            if block.len() >= stream.batch_samples() {
+                stream.push(&block).await?;
+                block.clear();
+            }
+        }
+        stream.push(&block).await?;
+        stream.finish().await
+    }
+
+    /// Begins a recording whose samples the caller will push.
+    pub fn stream(&self, sample_rate: u32) -> Result<MelodyStream> {
+        MelodyStream::new(self.clone(), sample_rate)
     }
 
     /// The device of the latest work, in words.

@@ -1,18 +1,36 @@
 //! One worker's loop: while a batch of frames is analysed, the next is decoded.
 
-use descant_core::melody::track;
-use descant_core::salience::{Batch, BatchOutput, Candidates, DenseSalience, Framer};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use descant_core::salience::{Batch, BatchOutput, Framer};
+use rayon::prelude::*;
+
+use super::collected::Collected;
 use super::engine::Outcome;
 use super::{Analysis, Extractor};
-use crate::{Error, Result, Source};
+use crate::device::wait;
+use crate::{Result, Source};
 
-pub(super) struct Pipeline<'a, S> {
-    pub(super) extractor: &'a Extractor,
+/// Shares `count` recordings among the threads of the current pool.
+pub(super) fn run_all<S: Source>(
+    extractor: &Extractor,
+    count: usize,
+    open: &(dyn Fn(usize) -> Result<S> + Sync),
+    done: &(dyn Fn(usize, Result<Analysis>) + Sync),
+) {
+    let taken = AtomicUsize::new(0);
+    let next =
+        || Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count).map(|index| (index, open(index)));
+    let workers = count.min(rayon::current_num_threads());
+    (0..workers).into_par_iter().for_each(|_| Pipeline { extractor, count, next: &next, done }.run());
+}
+
+struct Pipeline<'a, S> {
+    extractor: &'a Extractor,
     /// Recordings in the whole job, of which this worker takes some.
-    pub(super) count: usize,
-    pub(super) next: &'a (dyn Fn() -> Option<(usize, Result<S>)> + Sync),
-    pub(super) done: &'a (dyn Fn(usize, Result<Analysis>) + Sync),
+    count: usize,
+    next: &'a (dyn Fn() -> Option<(usize, Result<S>)> + Sync),
+    done: &'a (dyn Fn(usize, Result<Analysis>) + Sync),
 }
 
 /// A batch, with the recordings that its frames belong to.
@@ -41,15 +59,8 @@ struct Reader<S> {
     piece: Vec<f32>,
 }
 
-/// What has come back so far of one recording.
-struct Collected {
-    candidates: Candidates,
-    salience: Option<DenseSalience>,
-    failure: Option<Error>,
-}
-
 impl<S: Source> Pipeline<'_, S> {
-    pub(super) fn run(&self) {
+    fn run(&self) {
         let mut reader = Reader { reading: self.open_next(), piece: Vec::new() };
         let Some(first) = &reader.reading else { return };
         let seconds = first.source.seconds_hint().unwrap_or(0.0) * self.count as f64;
@@ -57,7 +68,7 @@ impl<S: Source> Pipeline<'_, S> {
         let dense = self.extractor.salience_columns.is_some();
 
         let (mut load, mut next_load) = (Load::default(), Load::default());
-        let (mut output, mut collected) = (BatchOutput::default(), self.nothing_collected());
+        let (mut output, mut collected) = (BatchOutput::default(), Ok(Collected::new(self.extractor)));
         // Nothing overlaps the reading of the first batch, so batches start small.
         let mut frames = engine.batch_frames() / 16;
         self.fill(&mut reader, &mut load, frames);
@@ -65,7 +76,7 @@ impl<S: Source> Pipeline<'_, S> {
             frames = engine.batch_frames().min(2 * frames);
             let started = engine.start(&load.batch, dense);
             let finish = || {
-                let outcome = started.finish(&mut output);
+                let outcome = wait(started.finish(&mut output));
                 self.collect(&mut load.spans, outcome.map(|()| &output), &mut collected);
             };
             rayon::join(|| self.fill(&mut reader, &mut next_load, frames), finish);
@@ -107,45 +118,21 @@ impl<S: Source> Pipeline<'_, S> {
     }
 
     /// Hands each span its share of `output`, and reports the recordings that end here.
-    fn collect(&self, spans: &mut Vec<Span>, output: Outcome<&BatchOutput>, collected: &mut Collected) {
-        let plan = &self.extractor.plan;
+    fn collect(&self, spans: &mut Vec<Span>, output: Outcome<&BatchOutput>, collected: &mut Result<Collected>) {
         let mut first = 0;
         for span in spans.drain(..) {
             let frames = first..first + span.frames;
             first = frames.end;
-            match &output {
-                Ok(output) => {
-                    collected
-                        .candidates
-                        .extend(&output.rows[frames.start * plan.row_len()..frames.end * plan.row_len()]);
-                    if let (Some(salience), Some(columns)) = (&mut collected.salience, self.extractor.salience_columns)
-                    {
-                        salience.extend(&output.dense[frames.start * plan.bins..frames.end * plan.bins], columns);
-                    }
-                }
-                Err(error) => collected.failure = Some(error.clone().into()),
+            match (&output, &mut *collected) {
+                (Ok(output), Ok(collected)) => collected.extend(self.extractor, output, frames),
+                (Ok(_), Err(_)) => {}
+                (Err(error), _) => *collected = Err(error.clone().into()),
             }
             if let Some(end) = span.end {
-                let whole = std::mem::replace(collected, self.nothing_collected());
-                (self.done)(span.recording, end.and_then(|seconds| self.conclude(whole, seconds)));
+                let whole = std::mem::replace(collected, Ok(Collected::new(self.extractor)));
+                (self.done)(span.recording, end.and_then(|seconds| whole?.conclude(self.extractor, seconds)));
             }
         }
-    }
-
-    fn nothing_collected(&self) -> Collected {
-        let Extractor { plan, salience_columns, .. } = self.extractor;
-        Collected {
-            candidates: Candidates::new(plan),
-            salience: salience_columns.map(|_| plan.empty_salience()),
-            failure: None,
-        }
-    }
-
-    fn conclude(&self, collected: Collected, seconds: f64) -> Result<Analysis> {
-        let Collected { mut candidates, salience, failure } = collected;
-        failure.map_or(Ok(()), Err)?;
-        candidates.duration_seconds = seconds;
-        Ok(Analysis { melody: track(&candidates, &self.extractor.tracking)?, candidates, salience })
     }
 }
 

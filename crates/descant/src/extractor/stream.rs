@@ -1,0 +1,136 @@
+//! Melody extraction that the caller feeds, and that yields while a GPU works.
+
+use descant_core::salience::{Batch, BatchOutput, Candidates, DenseSalience, Framer};
+
+use super::collected::Collected;
+use super::{Analysis, Extractor};
+use crate::{InputError, Result};
+
+/// One recording under analysis, from [`Extractor::stream`]. The result is that of [`Extractor::analyze`], however the
+/// samples are cut into blocks. After an error, or a call that was dropped half way, it refuses all further work.
+pub struct MelodyStream {
+    framer: Framer,
+    sample_rate: u32,
+    interrupted: bool,
+    analyzer: Analyzer,
+}
+
+/// Turns batches into collected frames.
+struct Analyzer {
+    extractor: Extractor,
+    batch: Batch,
+    output: BatchOutput,
+    collected: Collected,
+}
+
+impl MelodyStream {
+    /// Small enough to stay in cache while it is checked and resampled.
+    const PIECE: usize = 1 << 14;
+
+    pub(super) fn new(extractor: Extractor, sample_rate: u32) -> Result<Self> {
+        let (framer, collected) = (Framer::new(&extractor.plan, sample_rate)?, Collected::new(&extractor));
+        let analyzer = Analyzer { extractor, batch: Batch::default(), output: BatchOutput::default(), collected };
+        Ok(Self { framer, sample_rate, interrupted: false, analyzer })
+    }
+
+    /// The samples that fill one batch. Shorter blocks give results sooner, and make more trips to a GPU.
+    pub fn batch_samples(&self) -> usize {
+        let seconds = self.analyzer.batch_frames() as f64 * self.analyzer.extractor.plan.settings.hop_ms / 1000.0;
+        (seconds * f64::from(self.sample_rate)) as usize
+    }
+
+    /// Analyses the next mono `samples`. The last frames of a block may wait for the next one.
+    pub async fn push(&mut self, samples: &[f32]) -> Result<()> {
+        self.begin()?;
+        for piece in samples.chunks(Self::PIECE) {
+            self.framer.push(piece, &mut self.analyzer.batch)?;
+            if self.analyzer.batch.starts().len() >= self.analyzer.batch_frames() {
+                self.analyzer.run().await?;
+            }
+        }
+        self.analyzer.run().await?;
+        self.interrupted = false;
+        Ok(())
+    }
+
+    /// The candidates so far, in which [`track`](crate::track) finds a provisional melody.
+    pub fn candidates(&self) -> &Candidates {
+        &self.analyzer.collected.candidates
+    }
+
+    /// Removes the salience so far, if [`Extractor::keep_salience`] asked for any, so that it need not be kept whole.
+    pub fn take_salience(&mut self) -> Option<DenseSalience> {
+        let Analyzer { extractor, collected, .. } = &mut self.analyzer;
+        std::mem::replace(&mut collected.salience, Collected::new(extractor).salience)
+    }
+
+    /// Ends the recording. The analysis holds only the salience that was not taken.
+    pub async fn finish(mut self) -> Result<Analysis> {
+        self.begin()?;
+        let Self { framer, mut analyzer, .. } = self;
+        let seconds = framer.finish(&mut analyzer.batch);
+        analyzer.run().await?;
+        analyzer.collected.conclude(&analyzer.extractor, seconds)
+    }
+
+    /// A call that stops early loses frames, which would shift all later times.
+    fn begin(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.interrupted, true) {
+            return Err(InputError::parameter("the stream", "whole", "cut short by an earlier failure").into());
+        }
+        Ok(())
+    }
+}
+
+impl Analyzer {
+    fn batch_frames(&self) -> usize {
+        self.extractor.engines.asked_for().batch_frames()
+    }
+
+    async fn run(&mut self) -> Result<()> {
+        let Self { extractor, batch, output, collected } = self;
+        let frames = batch.starts().len();
+        if frames > 0 {
+            extractor.engines.asked_for().start(batch, extractor.salience_columns.is_some()).finish(output).await?;
+            collected.extend(extractor, output, 0..frames);
+            let hop_seconds = extractor.plan.settings.hop_ms / 1000.0;
+            collected.candidates.duration_seconds = collected.candidates.frames() as f64 * hop_seconds;
+            batch.clear();
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::device::wait;
+    use crate::{Device, Extractor, Samples, Settings, synth};
+
+    #[test]
+    fn a_stream_gives_what_a_whole_analysis_does() {
+        let samples = synth::song(3, 4.0, 22_050).samples;
+        for device in [Device::Cpu, Device::Gpu].into_iter().take(1 + usize::from(cfg!(feature = "gpu"))) {
+            let extractor = wait(Extractor::open(Settings::default(), device)).unwrap().keep_salience(usize::MAX);
+            let whole = extractor.analyze(Samples::new(&samples, 22_050)).unwrap();
+            assert_eq!(wait(extractor.analyze_async(Samples::new(&samples, 22_050))).unwrap(), whole);
+
+            let (mut stream, mut salience) = (extractor.stream(22_050).unwrap(), Vec::new());
+            for block in samples.chunks(7777) {
+                wait(stream.push(block)).unwrap();
+                salience.extend(stream.take_salience().unwrap().values);
+            }
+            assert!(stream.candidates().frames() > 200);
+            let rest = wait(stream.finish()).unwrap();
+            salience.extend(rest.salience.unwrap().values);
+            assert_eq!((rest.melody, salience), (whole.melody, whole.salience.unwrap().values));
+        }
+    }
+
+    #[test]
+    fn a_stream_that_lost_samples_refuses_more() {
+        let mut stream = Extractor::new(Settings::default(), Device::Cpu).unwrap().stream(8000).unwrap();
+        assert!(wait(stream.push(&[f32::NAN])).unwrap_err().to_string().contains("not a finite"));
+        assert!(wait(stream.push(&[0.0])).unwrap_err().to_string().contains("earlier failure"));
+        assert!(wait(stream.finish()).is_err());
+    }
+}
