@@ -4,6 +4,7 @@ Functions take anything that NumPy reads as an array, compute in single precisio
 are in `descant.torch`.
 """
 
+from ._audio import read_audio
 from ._conv import (
     Gradients,
     conv1d,
@@ -15,15 +16,23 @@ from ._conv import (
     log_harmonic_conv,
 )
 from ._devices import Device, devices
+from ._extractor import Extractor, melody, peaks, salience
 from ._native import __version__, clear_plans, get_num_threads, set_num_threads
 from ._recipe import ConvOptions
+from ._results import Melody, Notes, Peaks, Salience, track
+from ._settings import settings
 from ._transforms import LogAxis, fft, ifft, irfft, istft, lower, rfft, shift, spectrogram, stft
 
 __all__ = [
     "ConvOptions",
     "Device",
+    "Extractor",
     "Gradients",
     "LogAxis",
+    "Melody",
+    "Notes",
+    "Peaks",
+    "Salience",
     "__version__",
     "clear_plans",
     "conv1d",
@@ -40,9 +49,15 @@ __all__ = [
     "istft",
     "log_harmonic_conv",
     "lower",
+    "melody",
+    "peaks",
+    "read_audio",
     "rfft",
+    "salience",
     "set_num_threads",
+    "settings",
     "shift",
     "spectrogram",
     "stft",
+    "track",
 ]

@@ -37,11 +37,18 @@ impl From<GpuError> for Exception {
 impl From<Error> for Exception {
     fn from(error: Error) -> Self {
         let message = error.to_string();
+        Self::described(error, message)
+    }
+}
+
+impl Exception {
+    /// The kind of exception that suits `error`, with other words.
+    pub fn described(error: Error, message: String) -> Self {
         Self(match error {
             Error::Input(InputError::OutOfMemory { .. }) | Error::Gpu(GpuError::OutOfMemory) => {
                 PyMemoryError::new_err(message)
             }
-            Error::Gpu(GpuError::Input(error)) => return error.into(),
+            Error::Gpu(GpuError::Input(error)) => return Self::described(error.into(), message),
             Error::Gpu(_) => PyRuntimeError::new_err(message),
             Error::Io(error) => error.into(),
             _ => PyValueError::new_err(message),

@@ -5,10 +5,16 @@
 
 mod arguments;
 mod arrays;
+mod audio;
 mod conv;
+mod curve;
 mod device;
 mod error;
+mod extractor;
+mod interrupt;
+mod peaks;
 mod plans;
+mod settings;
 mod threads;
 mod transform;
 
@@ -20,9 +26,14 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        audio::read_audio,
         conv::{conv, conv_gradients, conv_shape},
+        curve::transcribe,
         device::devices,
+        extractor::Extractor,
+        peaks::{Peaks, track},
         plans::clear_plans,
+        settings::settings,
         threads::{get_num_threads, set_num_threads},
         transform::{fourier, istft, lower, spectrogram, stft},
     };

@@ -49,7 +49,7 @@ pub fn adopt_global_pool() {
 }
 
 /// This process's pool, or `None` for the global one.
-fn pool(_: Python<'_>) -> Result<Option<Arc<ThreadPool>>> {
+pub fn pool(_: Python<'_>) -> Result<Option<Arc<ThreadPool>>> {
     if GLOBAL_POOL_OWNER.load(Ordering::Relaxed) == std::process::id() {
         return Ok(None);
     }
@@ -72,6 +72,18 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> descant::Result<T> + 
         Some(pool) => pool.install(work),
         None => work(),
     })?)
+}
+
+/// Runs `work` on `pool`, or the global one, while this thread runs `watch`. It returns when both have ended.
+pub fn beside<'a, T>(pool: Option<&ThreadPool>, work: impl FnOnce() + Send + 'a, watch: impl FnOnce() -> T) -> T {
+    let both = |scope: &rayon::Scope<'a>| {
+        scope.spawn(|_| work());
+        watch()
+    };
+    match pool {
+        Some(pool) => pool.in_place_scope(both),
+        None => rayon::in_place_scope(both),
+    }
 }
 
 /// Sets the number of threads that Descant works on. The default is `RAYON_NUM_THREADS`, or one for each core.

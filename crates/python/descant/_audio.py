@@ -1,0 +1,50 @@
+"""Recordings as the extension takes them."""
+
+import os
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Floats, real
+
+AudioFile = str | os.PathLike[str] | bytes
+"""A path, or the content of a file."""
+Audio = AudioFile | ArrayLike
+
+
+def read_audio(file: AudioFile) -> tuple[Floats, int]:
+    """Decodes a file into mono samples and their rate."""
+    return _native.read_audio(file if isinstance(file, bytes) else os.fsdecode(file))
+
+
+def is_file(audio: Audio) -> bool:
+    return isinstance(audio, str | bytes | os.PathLike)
+
+
+def recording(audio: Audio, sample_rate: float | None) -> str | bytes | tuple[Floats, int]:
+    if isinstance(audio, str | bytes | os.PathLike):
+        if sample_rate is not None:
+            raise ValueError("a file has its own sample rate, so sample_rate must be None")
+        return audio if isinstance(audio, bytes) else os.fsdecode(audio)
+    if sample_rate is None:
+        raise ValueError("an array of samples needs its sample_rate")
+    if not float(sample_rate).is_integer():
+        raise ValueError(f"sample_rate must be a whole number, but is {sample_rate}")
+    return _mono(np.asarray(audio)), int(sample_rate)
+
+
+def _mono(samples: np.ndarray) -> Floats:
+    if samples.ndim == 2 and 1 in samples.shape:
+        samples = samples.reshape(-1)
+    if samples.ndim != 1:
+        raise ValueError(f"samples must be mono, but have the shape {samples.shape}: take the mean over the channels")
+    if samples.dtype.kind == "f":
+        return real(samples, "samples")
+    if samples.dtype.kind not in "iu" or samples.itemsize > 4:
+        raise TypeError(f"samples must be floats, or PCM integers of 8 to 32 bits, but their dtype is {samples.dtype}")
+    scaled = samples.astype(np.float32)
+    scaled /= 2 ** (8 * samples.itemsize - 1)
+    if samples.dtype.kind == "u":
+        scaled -= 1
+    return scaled

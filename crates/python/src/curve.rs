@@ -1,0 +1,38 @@
+//! A melody as one array, with a row for each frame, and the notes in it.
+
+use descant::{Melody, Pitch};
+use numpy::ndarray::Array2;
+use numpy::{PyArray2, ToPyArray};
+use pyo3::prelude::*;
+
+use crate::arrays::Input;
+use crate::error::Result;
+use crate::settings::AllSettings;
+use crate::threads;
+
+/// The rows of pitch, voicing, confidence and level; the hop; and the duration.
+pub type Curve<'py> = (Bound<'py, PyArray2<f32>>, f64, f64);
+
+pub fn to_python<'py>(py: Python<'py>, melody: &Melody) -> Curve<'py> {
+    let row = |pitch: &Pitch| [pitch.hz, f32::from(pitch.voiced), pitch.confidence, pitch.level];
+    let rows = Array2::from(melody.frames.iter().map(row).collect::<Vec<_>>());
+    (PyArray2::from_owned_array(py, rows), melody.hop_seconds, melody.duration_seconds)
+}
+
+/// The rows of onset, offset, frequency, MIDI note number and confidence; and the tuning in cents.
+#[pyfunction]
+pub fn transcribe<'py>(
+    py: Python<'py>,
+    curve: (Input<'py>, f64, f64),
+    settings: &str,
+) -> Result<(Bound<'py, PyArray2<f64>>, f32)> {
+    let ((rows, hop_seconds, duration_seconds), settings) = (curve, AllSettings::from_json(settings)?.notes);
+    let pitch = |&[hz, voiced, confidence, level]: &[f32; 4]| Pitch { hz, voiced: voiced != 0.0, confidence, level };
+    let melody =
+        Melody { hop_seconds, duration_seconds, frames: rows.values().as_chunks().0.iter().map(pitch).collect() };
+    let found = threads::run(py, || Ok(descant::notes::transcribe(&melody, &settings)?))?;
+    let notes = found.notes.iter().map(|note| {
+        [note.onset_seconds, note.offset_seconds, note.hz.into(), note.pitch.into(), note.confidence.into()]
+    });
+    Ok((Array2::from(notes.collect::<Vec<_>>()).to_pyarray(py), found.tuning_cents))
+}
