@@ -102,6 +102,26 @@ def test_harmonic_layers_match_deform_conv2d(options, bins_per_octave, run_on):
     assert_same_passes(layer, reference, torch.randn(2, 4, 31, 18), lambda input: deformed(reference, input))
 
 
+def test_a_gradient_penalty_has_the_gradients_of_torch():
+    layer, input = dt.HarmonicConv2d(2, 3, (4, 3), mix_anchors=2), torch.randn(2, 2, 10, 6, requires_grad=True)
+    # Lowering an identity gives the matrix of each anchor: [anchor, harmonic, output bin, input bin].
+    gather = torch.stack([torch.from_numpy(descant.lower(torch.eye(10)[None], 4, anchor=anchor)) for anchor in (1, 2)])
+
+    def in_torch(input):
+        lowered = torch.einsum("a,akfg,bcgt->bckft", layer.mix, gather, input).flatten(1, 2)
+        return nn.functional.conv2d(lowered, layer.weight.view(3, 8, 1, 3), layer.bias)
+
+    operands = [input, *layer.parameters()]
+    for loss in torch.sum, lambda output: output.sin().sum():
+        results = []
+        for function in layer, in_torch:
+            gradients = torch.autograd.grad(loss(function(input)), operands, create_graph=True)
+            penalty = sum(gradient.square().sum() for gradient in gradients)
+            results.append(torch.autograd.grad(penalty, operands, materialize_grads=True))
+        for got, want in zip(*results, strict=True):
+            assert_close(got, want)
+
+
 def test_functions_match_the_layers():
     input = torch.randn(2, 1, 30, 9)
     linear, log = dt.HarmonicConv2d(1, 2, 3, anchor=2), dt.LogHarmonicConv2d(1, 2, 3, 12, mix_anchors=2, padding="same")
@@ -190,3 +210,5 @@ def test_mistakes_are_named():
         dt.FFTConv2d(2, 4, 3, run_on=f"gpu:{len(descant.devices())}")(input)
     with pytest.raises(TypeError, match="int64"):
         dt.FFTConv2d(2, 4, 3)(input.long())
+    with pytest.raises(RuntimeError, match="functorch"):
+        torch.func.vmap(dt.FFTConv2d(2, 4, 3))(input)

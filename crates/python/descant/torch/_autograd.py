@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from .. import _native
 from .._recipe import Recipe
@@ -43,9 +42,41 @@ class _Conv(torch.autograd.Function):
         return _passes.forward(how, input, weight, bias, mix)
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
-        return *_passes.backward(ctx.how, _wanted(ctx), grad_output, *ctx.saved_tensors), None
+        backward = _Gradients.apply if torch.is_grad_enabled() else _passes.backward
+        return *backward(ctx.how, _wanted(ctx), grad_output, *ctx.saved_tensors), None
+
+
+class _Gradients(torch.autograd.Function):
+    """The backward pass under `create_graph`, as for a gradient penalty."""
+
+    @staticmethod
+    def forward(ctx: Any, how: Recipe, wanted: tuple[bool, bool], *tensors: Any) -> tuple[Tensor | None, ...]:
+        ctx.save_for_backward(*tensors)
+        ctx.set_materialize_grads(False)
+        ctx.how = how
+        return tuple(_passes.backward(how, wanted, *tensors))
+
+    @staticmethod
+    def backward(ctx: Any, *slopes: Tensor | None) -> tuple[Tensor | None, ...]:
+        grad_output, input, weight, _, mix = ctx.saved_tensors
+        totals: list[Tensor | None] = [None] * 5
+        if (bias_slope := slopes[2]) is not None:
+            totals[0] = bias_slope.reshape(-1, *[1] * (weight.ndim - 2)).expand_as(grad_output)
+        # A convolution is linear in each of its input, weight and mix. So each slope takes its operand's place in both
+        # passes, which then give its share of the derivatives of grad_output and of the other two.
+        for at in 0, 1, 3:
+            if slopes[at] is not None:
+                operands = [input, weight, None, mix]
+                operands[at] = slopes[at]
+                gradients = list(_Gradients.apply(ctx.how, (at != 0, True), grad_output, *operands))
+                gradients[at] = None
+                totals = list(map(_add, totals, [_Conv.apply(*operands, ctx.how), *gradients]))
+        return None, None, *totals
+
+
+def _add(first: Tensor | None, second: Tensor | None) -> Tensor | None:
+    return second if first is None else first if second is None else first + second
 
 
 @torch.library.custom_op("descant::conv", mutates_args=(), schema=f"({_OPERANDS}, {_RECIPE}) -> Tensor")
