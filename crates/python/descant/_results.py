@@ -47,7 +47,7 @@ class Melody:
     def times(self) -> Doubles:
         """The centre of each frame."""
         rows, hop, _ = self._curve
-        return np.arange(len(rows)) * hop
+        return np.arange(len(rows), dtype=np.float64) * hop
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -117,7 +117,7 @@ class Peaks:
     def arrays(self) -> tuple[Doubles, Floats, Floats]:
         """Times, then frequencies and saliences as `[frames, peaks]`, strongest first and filled up with zeros."""
         hop, (frequencies, saliences) = self._native.table()
-        return np.arange(len(frequencies)) * hop, frequencies, saliences
+        return np.arange(len(frequencies), dtype=np.float64) * hop, frequencies, saliences
 
 
 def track(peaks: Iterable[Peaks], **settings: Any) -> list[Melody]:
