@@ -164,6 +164,23 @@ fn bad_files_are_named_and_do_not_stop_a_batch() {
 }
 
 #[test]
+fn a_batch_ends_with_its_failures_by_cause() {
+    let folder = folder_with(&["in/good.wav"]);
+    (1..=5).for_each(|number| folder.write(&format!("in/{number}.wav"), ""));
+    folder.write("in/cut.wav", &tone_file(220.0)[..30]);
+    fs::create_dir(folder.path("none")).unwrap();
+    let errors = folder.fails("melody in none -o out");
+    let summary = "analysed 1 file on CPU; 7 failed
+      5  the file is empty: in/1.wav, in/2.wav, in/3.wav, ...
+      1  the file is damaged: it ends inside its header: in/cut.wav
+      1  not tried: see the errors above
+";
+    assert!(errors.replace('\\', "/").ends_with(summary), "{errors}");
+    assert_eq!(folder.fails("melody in none -o out --quiet").lines().count(), 7);
+    assert_eq!(folder.fails("melody in/1.wav").lines().count(), 1);
+}
+
+#[test]
 fn a_failure_leaves_no_partial_file() {
     let folder = folder_with(&["a.wav", "b.wav"]);
     folder.write("bad.wav", "text");

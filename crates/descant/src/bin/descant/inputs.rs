@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use crate::identity::Identity;
 use crate::report::Failure;
-use crate::stamp;
+use crate::{output, stamp};
 
 /// A file with one of these extensions should be audio, so it is an error if it is not.
 const AUDIO_EXTENSIONS: [&str; 20] = [
@@ -31,6 +31,11 @@ impl Input {
             return Self { path: None, relative: "stdin".into() };
         }
         Self { path: Some(path.into()), relative: path.file_name().unwrap_or_default().into() }
+    }
+
+    /// `None` is standard input.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// What messages call it.
@@ -63,6 +68,7 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
     let (mut inputs, earlier_failures) = (Vec::new(), failures.len());
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
         match entry {
+            Ok(entry) if output::is_draft(entry.path()) => {}
             Ok(entry) if entry.file_type().is_file() && is_audio(entry.path()) && !is_earlier_output(entry.path()) => {
                 let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path()).into();
                 inputs.push(Input { path: Some(entry.into_path()), relative });

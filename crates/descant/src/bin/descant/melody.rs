@@ -1,15 +1,18 @@
 //! `descant melody`.
 
+mod summary;
+
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use descant::notes::transcribe;
 use descant::{Analysis, Extractor, formats};
 
+use self::summary::Summary;
 use crate::format::Format;
 use crate::options::{AllSettings, MelodyOptions};
-use crate::plan::{Job, Plan};
+use crate::plan::{BatchOptions, Job, Plan};
 use crate::progress::Progress;
 use crate::report::{self, Failure, Result};
 use crate::{output, stamp};
@@ -20,7 +23,9 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
 
     let settings = options.settings()?;
-    let Plan { format, jobs, failures } = Plan::new(options)?;
+    let mut plan = Plan::new(options)?;
+    let done_before = BatchOptions::default().select(&mut plan)?;
+    let Plan { format, jobs, failures } = plan;
     let mut extractor = Extractor::new(settings.analysis.clone(), options.device())?;
     if format == Format::Png {
         extractor = extractor.keep_salience(formats::PNG_COLUMNS);
@@ -28,25 +33,25 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
     failures.iter().for_each(report::error);
 
     let writer = Writer { format, settings, guess_unvoiced: options.guess_unvoiced };
-    let (progress, written) = (Progress::new(jobs.len(), options.quiet), AtomicUsize::new(0));
+    let progress = Progress::new(jobs.len(), options.quiet);
+    let summary = Mutex::new(Summary::new(done_before, failures.len()));
     extractor.analyze_all(
         jobs.len(),
         |index| progress.watch(jobs[index].input.open()),
-        |index, analysis| match writer.save(&jobs[index], analysis, &progress) {
-            Ok(()) => _ = written.fetch_add(1, Ordering::Relaxed),
-            Err(failure) => progress.suspend(|| report::error(&failure)),
+        |index, analysis| {
+            let outcome = writer.save(&jobs[index], analysis, &progress);
+            let outcome = outcome.inspect_err(|failure| progress.suspend(|| report::error(failure)));
+            summary.lock().unwrap_or_else(PoisonError::into_inner).add(&jobs[index], outcome);
         },
     );
     progress.finish();
 
-    let written = written.into_inner();
-    let failed = failures.len() + jobs.len() - written;
-    if written > 0 && !options.quiet {
-        let files = if written == 1 { "file" } else { "files" };
-        let failures = if failed == 0 { String::new() } else { format!("; {failed} failed") };
-        report::note(format_args!("analysed {written} {files} on {}{failures}", extractor.device_used()));
+    let summary = summary.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let status = if summary.failed() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    if !options.quiet {
+        summary.print(&extractor.device_used());
     }
-    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(status)
 }
 
 struct Writer {

@@ -29,6 +29,15 @@ pub fn output_names(inputs: &[&Path], extension: &str) -> Vec<PathBuf> {
         .collect()
 }
 
+/// A hash of a relative path that is the same on every machine and in every release, unlike the standard library's.
+pub fn fingerprint(path: &Path) -> u64 {
+    let bytes = path.iter().flat_map(|part| part.as_encoded_bytes().iter().chain(b"/"));
+    // FNV-1a, whose low bits mix poorly until the high ones are folded in.
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    hash ^ (hash >> 32)
+}
+
 fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(format!(".{suffix}"));

@@ -1,9 +1,12 @@
 //! Decides what is read and where each result goes, before any work starts.
 
+mod batch;
+
 use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf, is_separator};
 
+pub use self::batch::BatchOptions;
 use crate::format::Format;
 use crate::identity::Identity;
 use crate::inputs::{self, Input};
