@@ -1,0 +1,119 @@
+//! An open device, and why it was chosen.
+
+use std::cell::RefCell;
+
+use descant::gpu::{DeviceInfo, GpuError};
+use descant::{Compute, Device, Extractor, Settings};
+use serde::{Deserialize, Serialize};
+use tsify::{Ts, Tsify};
+use wasm_bindgen::prelude::*;
+
+use crate::error::{Failure, Result};
+use crate::values::{export, field, options};
+
+/// Where work should run. `"auto"` is a real GPU if there is one, and `"gpu"` takes even a software adapter.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Tsify)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceChoice {
+    #[default]
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+/// How to open Descant.
+#[derive(Default, Deserialize, Tsify)]
+#[serde(default, deny_unknown_fields)]
+pub struct OpenOptions {
+    /// `"auto"` unless given.
+    device: DeviceChoice,
+}
+
+/// Where work runs.
+#[derive(Serialize, Tsify)]
+pub struct DeviceUsed {
+    #[tsify(type = "\"gpu\" | \"cpu\"")]
+    kind: &'static str,
+    /// In words.
+    name: String,
+    /// Whether it only imitates a GPU. Its times say nothing about one.
+    software: bool,
+    /// Why no GPU is used, if `"auto"` found none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[tsify(optional)]
+    reason: Option<&'static str>,
+}
+
+/// An open device, from `open`. Calls on the CPU occupy their thread, so make long ones in a worker.
+#[wasm_bindgen]
+pub struct Descant {
+    device: Device,
+    used: DeviceUsed,
+    /// The latest one, whose tables the next recording is likely to need.
+    extractor: RefCell<Option<(Settings, Extractor)>>,
+}
+
+/// Opens a device. The module must be loaded first, which `open` sees to.
+#[wasm_bindgen(js_name = openDevice)]
+pub async fn open_device(options: Option<Ts<OpenOptions>>) -> Result<Descant> {
+    let choice = self::options(options)?.device;
+    let wanted = match choice {
+        DeviceChoice::Auto => Device::Auto,
+        DeviceChoice::Cpu => Device::Cpu,
+        DeviceChoice::Gpu => Device::Gpu,
+    };
+    let device = match wanted.resolve().await {
+        Err(descant::Error::Gpu(GpuError::NoAdapter)) => return Err(Failure::gpu(why_no_gpu())),
+        outcome => outcome?,
+    };
+    let used = match &device {
+        Device::Shared(context) => describe(&context.info()),
+        _ => {
+            let reason = (choice == DeviceChoice::Auto).then(why_no_gpu);
+            DeviceUsed { kind: "cpu", name: "CPU (WebAssembly SIMD)".to_owned(), software: false, reason }
+        }
+    };
+    Ok(Descant { device, used, extractor: RefCell::default() })
+}
+
+#[wasm_bindgen]
+impl Descant {
+    /// Where its work runs.
+    #[wasm_bindgen(getter)]
+    pub fn device(&self) -> Ts<DeviceUsed> {
+        export(&self.used)
+    }
+}
+
+impl Descant {
+    pub(crate) fn compute(&self) -> Result<Compute> {
+        Ok(Compute::new(self.device.clone())?)
+    }
+
+    pub(crate) async fn extractor(&self, settings: &Settings) -> Result<Extractor> {
+        let extractor = match self.extractor.take() {
+            Some((known, extractor)) if known == *settings => extractor,
+            _ => Extractor::open(settings.clone(), self.device.clone()).await?,
+        };
+        self.extractor.replace(Some((settings.clone(), extractor.clone())));
+        Ok(extractor)
+    }
+}
+
+fn describe(info: &DeviceInfo) -> DeviceUsed {
+    let kind = if info.software { "software adapter" } else { "GPU" };
+    // Browsers often withhold the product's name.
+    let name = format!("{kind} (WebGPU{}{})", if info.name.is_empty() { "" } else { ", " }, info.name);
+    DeviceUsed { kind: "gpu", name, software: info.software, reason: None }
+}
+
+fn why_no_gpu() -> &'static str {
+    let global = js_sys::global();
+    if field(&global, "isSecureContext") == JsValue::FALSE {
+        "WebGPU needs a page served over HTTPS or from localhost"
+    } else if field(&field(&global, "navigator"), "gpu").is_undefined() {
+        "this browser has no WebGPU"
+    } else {
+        "this browser offers no GPU through WebGPU"
+    }
+}
