@@ -1,0 +1,197 @@
+// The packed package, as installed in an empty Vite project.
+import { expect } from "@playwright/test";
+import type * as Package from "descant";
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { play, SCALE } from "./support/audio.ts";
+import { inRepository, PORTS, test } from "./support/browser.ts";
+import { keysOfMidi } from "./support/site.ts";
+
+declare const descant: typeof Package;
+
+const BUILT = `http://127.0.0.1:${PORTS.built}`;
+const scale = [...play(SCALE, 0.3, 8000)];
+
+test.beforeEach(({ page }) => page.goto(BUILT));
+
+test("the module is at most 700 KB gzipped", () => {
+  const { length } = gzipSync(readFileSync(inRepository("web/package/dist/bindings_bg.wasm")), { level: 9 });
+  console.log(`${length} bytes gzipped`);
+  expect(length).toBeLessThanOrEqual(700_000);
+});
+
+for (const mode of ["built", "dev"] as const) {
+  test(`a ${mode} project extracts a melody${mode === "built" ? " @both" : ""}`, async ({ page, device }) => {
+    await page.goto(`http://127.0.0.1:${PORTS[mode]}`);
+    await page.waitForFunction(() => "descant" in window);
+    const found = await page.evaluate(
+      async ([device, samples]) => {
+        const opened = await descant.open({ device });
+        const melody = await opened.melody(new Float32Array(samples), 8000);
+        const { notes } = await opened.notes(melody);
+        return {
+          kind: opened.device.kind,
+          keys: notes.map((note) => note.pitch),
+          midi: [...(await opened.midi(melody))],
+        };
+      },
+      [device, scale] as const,
+    );
+    expect(found.kind).toBe(device === "gpu" ? "gpu" : "cpu");
+    expect([found.keys, keysOfMidi(new Uint8Array(found.midi))]).toEqual([SCALE, SCALE]);
+  });
+}
+
+test("the manual's examples print what their comments say", async ({ page }) => {
+  const text = ["docs/browser.md", "web/package/README.md"]
+    .map((path) => readFileSync(inRepository(path), "utf8"))
+    .join("");
+  const examples = [...text.matchAll(/```ts\n(.*?)```/gs)];
+  const printed: string[] = [];
+  page.on("console", (message) => {
+    if (message.type() === "log") printed.push(message.text());
+  });
+  expect(examples.length).toBeGreaterThan(2);
+  for (const [index, [, code]] of examples.entries()) {
+    printed.length = 0;
+    await page.goto(`${BUILT}/example${index}.html`);
+    await expect
+      .poll(() => printed)
+      .toEqual([...code.matchAll(/console\.log\(.*\); \/\/ (.*)/g)].map(([, line]) => line));
+  }
+});
+
+test("a stream in blocks gives what one call does", async ({ page, device }) => {
+  const found = await page.evaluate(
+    async ([device, numbers]) => {
+      const [opened, samples] = [await descant.open({ device }), new Float32Array(numbers)];
+      const stream = await opened.stream(8000, {}, { salience: true });
+      const pieces = [];
+      for (let start = 0; start < samples.length; start += 3333) {
+        await stream.push(samples.subarray(start, start + 3333));
+        pieces.push(stream.takeSalience().values);
+      }
+      const streamed = await stream.finish();
+      pieces.push(stream.takeSalience().values);
+      const [whole, salience] = [await opened.melody(samples, 8000), await opened.salience(samples, 8000)];
+      const column = salience.values.subarray(10 * salience.bins, 11 * salience.bins);
+      return {
+        melodies: [streamed, await stream.track()].map(({ hz }) => hz.join() === whole.hz.join()),
+        sameSalience: pieces.filter(({ length }) => length).join() === salience.values.join(),
+        peakHz: salience.lowest_hz * 2 ** ((column.indexOf(Math.max(...column)) * salience.cents_per_bin) / 1200),
+      };
+    },
+    [device, scale] as const,
+  );
+  expect(found).toEqual({ melodies: [true, true], sameSalience: true, peakHz: expect.closeTo(261.6, -1) });
+});
+
+// The build strips RustFFT's scalar code. These lengths reach every algorithm that its planner can pick.
+test("transforms match their definition @both", async ({ page, device }) => {
+  const lengths =
+    device === "gpu"
+      ? [12]
+      : [...Array.from({ length: 260 }, (_, index) => index + 1), 719, 1009, 1024, 1147, 1536, 2310];
+  const errors = await page.evaluate(
+    async ([device, lengths]) => {
+      const opened = await descant.open({ device });
+      const errors = [];
+      for (const length of lengths) {
+        const signal = Float32Array.from({ length }, (_, at) => Math.sin(at * at + 1));
+        const pairs = Float32Array.from({ length: 2 * length }, (_, at) => (at % 2 ? 0 : signal[at / 2]));
+        const want = pairs.map((_, at) =>
+          signal.reduce(
+            (sum, x, t) => sum + x * Math.cos((2 * Math.PI * t * (at >> 1)) / length + ((at % 2) * Math.PI) / 2),
+            0,
+          ),
+        );
+        const [complex, real] = [await opened.fft({ shape: [length, 2], values: pairs }), await opened.rfft(signal)];
+        const compared = [
+          [complex.values, want],
+          [real.values, want.subarray(0, 2 * ((length >> 1) + 1))],
+          [(await opened.ifft(complex)).values, pairs],
+          [(await opened.irfft(real, length)).values, signal],
+        ];
+        for (const [got, want] of compared) {
+          errors.push(
+            Math.max(...want.map((value, at) => Math.abs(value - got[at]))) / Math.max(...want.map(Math.abs)),
+          );
+        }
+      }
+      return errors;
+    },
+    [device, lengths] as const,
+  );
+  expect(Math.max(...errors)).toBeLessThan(2e-5);
+});
+
+test("convolutions take their options @both", async ({ page, device }) => {
+  const found = await page.evaluate(async (device) => {
+    const opened = await descant.open({ device });
+    const tensor = (shape: number[], ...values: number[]) => ({ shape, values: new Float32Array(values) });
+    const [ramp, taps, bias] = [tensor([1, 4], 1, 2, 3, 4), tensor([1, 1, 2], 1, 10), new Float32Array([100])];
+    const [bins, harmonics] = [tensor([1, 5, 1], 1, 2, 3, 4, 5), tensor([1, 1, 2, 1], 1, 10)];
+    // Calls may overlap.
+    const results = await Promise.all([
+      opened.conv(ramp, taps, bias),
+      opened.conv(ramp, taps, null, { padding: "causal", dilation: 2 }),
+      opened.conv(ramp, taps, null, { padding: 1, padding_mode: "circular", stride: [2] }),
+      opened.conv(tensor([2, 1, 2], 1, 2, 3, 4), tensor([2, 1, 1, 1], 2, 3), null, { groups: 2 }),
+      opened.harmonicConv(bins, harmonics),
+      opened.harmonicConv(bins, harmonics, null, { anchor: 2, bins_per_octave: 1 }),
+    ]);
+    return results.map(({ shape, values }) => `${shape.join("x")}: ${values.map(Math.round).join(" ")}`);
+  }, device);
+  expect(found).toEqual([
+    "1x3: 121 132 143",
+    "1x4: 10 20 31 42",
+    "1x3: 14 32 14",
+    "2x1x2: 2 4 9 12",
+    "1x5x1: 11 32 53 4 5",
+    "1x5x1: 10 21 32 43 54",
+  ]);
+});
+
+test("bad input is rejected with its cause, and leaks nothing", async ({ page, device }) => {
+  const cases = {
+    "open({ device: 'tpu' })": "options.device: unknown variant `tpu`",
+    "d.melody([1, 2], 8000)": "each channel of audio must be a Float32Array",
+    "d.melody(new Int16Array(9), 8000)": "audio must be a Float32Array",
+    "d.melody([x, x.subarray(1)], 8000)": "all of one length",
+    "d.melody(x)": "sampleRate must be",
+    "d.melody(x, 8000.5)": "sampleRate: invalid type",
+    "d.melody(x, 5)": "the sample rate must be from 1000",
+    "d.melody(x.with(4, NaN), 8000)": "at 0.0005 s is not a finite number",
+    "d.melody(x, 8000, { salience: { minHz: 80 } })": "settings.salience.minHz: unknown field",
+    "d.melody(x, 8000, { tracking: { rounds: 99 } })": "rounds must be from 0 to 10",
+    "d.notes({})": "melody.hz must be a Float32Array",
+    "d.notes({ ...m, hz: m.hz.map(() => NaN) })": "melody.hz must hold finite numbers",
+    "d.midi(m, { bpm: 0 })": "bpm must be from 10",
+    "d.rfft({ shape: [3], values: x })": "input: ",
+    "d.fft({ shape: [8], values: x })": "must be",
+    "d.conv({ shape: [1, 8], values: x }, { shape: [1, 1, 8], values: x }, null, { stride: -1 })":
+      "stride must be a whole number",
+    "d.conv({ shape: [1, 8], values: x }, { shape: [1, 1, 8], values: x }, null, { padding: 4e9 })": "must be",
+    "s.push(x)": "the stream has finished",
+    "s.track({ min_hz: 500, max_hz: 400 })": "max_hz must be above min_hz",
+  };
+  const { messages, growth } = await page.evaluate<{ messages: string[]; growth: number }>(`(async () => {
+    const { open, memoryBytes } = descant, d = await open({ device: "${device}" }), x = new Float32Array(8);
+    const m = await d.melody(x, 8000), s = await d.stream(8000);
+    await s.finish();
+    const calls = [${Object.keys(cases)
+      .map((call) => `() => ${call}`)
+      .join()}];
+    const tryAll = async () => {
+      const messages = [];
+      for (const call of calls) messages.push(await call().then(() => "accepted", (e) => e instanceof Error && e.name + " " + e.message));
+      return messages;
+    };
+    const [messages, before] = [await tryAll(), await memoryBytes()];
+    for (let round = 0; round < 20; round++) await tryAll();
+    return { messages, growth: (await memoryBytes()) - before };
+  })()`);
+  expect(messages).toEqual(Object.values(cases).map((cause) => expect.stringContaining(cause)));
+  expect(messages.filter((message) => !message.startsWith("InputError "))).toEqual([]);
+  expect(growth).toBeLessThan(1 << 18);
+});
