@@ -43,4 +43,8 @@ pub enum Error {
     #[cfg(feature = "audio")]
     #[error(transparent)]
     Audio(#[from] crate::audio::AudioError),
+    /// A song, a query or an index was refused.
+    #[cfg(feature = "search")]
+    #[error(transparent)]
+    Search(#[from] descant_search::SearchError),
 }

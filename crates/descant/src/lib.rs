@@ -16,7 +16,8 @@
 //! | `formats` | Writing CSV, JSON, MIDI, PNG and WAV, and reading labels |
 //! | `ndarray` | ndarray views as operands, and results as arrays |
 //! | `safetensors` | Loading the parameters of layers |
-//! | `cli` (default) | The `descant` command, with `audio` and `formats` |
+//! | `search` | Query by humming, in the module of that name, with `audio` |
+//! | `cli` (default) | The `descant` command, with `audio`, `formats` and `search` |
 
 #[cfg(feature = "ndarray")]
 mod arrays;
@@ -31,6 +32,8 @@ pub mod formats;
 mod layer;
 mod operand;
 mod plans;
+#[cfg(feature = "search")]
+pub mod search;
 mod source;
 
 #[cfg(feature = "ndarray")]

@@ -4,7 +4,9 @@ mod devices;
 mod eval;
 mod format;
 mod identity;
+mod index;
 mod inputs;
+mod listing;
 mod melody;
 mod naming;
 mod options;
@@ -12,7 +14,9 @@ mod output;
 mod plan;
 mod progress;
 mod report;
+mod search;
 mod stamp;
+mod workers;
 
 use std::process::ExitCode;
 
@@ -30,6 +34,10 @@ struct Arguments {
 enum Command {
     /// Extract the melody of audio files, as a pitch curve, notes, MIDI, a picture or sound
     Melody(options::MelodyOptions),
+    /// Add MIDI files and recordings to an index of songs, list its songs or remove some
+    Index(index::IndexOptions),
+    /// Find the songs of an index that are most like a hummed, sung or whistled query
+    Search(search::SearchOptions),
     /// List the devices that can run the analysis
     Devices,
     /// Score estimated melodies against labels, with the five MIREX measures
@@ -39,6 +47,8 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Melody(options) => melody::run(&options),
+        Command::Index(options) => index::run(&options),
+        Command::Search(options) => search::run(&options),
         Command::Devices => devices::run(),
         Command::Eval(options) => eval::run(&options),
     };

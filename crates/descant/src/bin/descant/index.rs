@@ -1,0 +1,67 @@
+//! `descant index`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use descant::audio::Decoder;
+use descant::search::{IndexFile, Summary};
+
+use crate::listing::{self, Layout};
+use crate::output;
+use crate::progress::Progress;
+use crate::report::{self, Failure, Result};
+use crate::workers::WorkerOptions;
+
+#[derive(clap::Args)]
+pub struct IndexOptions {
+    /// The index file, which is created if need be
+    index: PathBuf,
+    /// MIDI files, recordings, or folders of them. Only what is new or changed is read
+    #[arg(value_name = "PATH", required_unless_present = "list")]
+    paths: Vec<PathBuf>,
+    /// Print the songs in the index
+    #[arg(long, conflicts_with_all = ["paths", "remove"])]
+    list: bool,
+    /// Take these songs, and those below these folders, out of the index. No file is deleted
+    #[arg(long)]
+    remove: bool,
+    /// How --list prints
+    #[arg(long, default_value = "table", conflicts_with = "paths")]
+    format: Layout,
+    /// Print errors only
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    workers: WorkerOptions,
+}
+
+pub fn run(options: &IndexOptions) -> Result<ExitCode> {
+    let (file, at_index) = (IndexFile::new(&options.index), |error| Failure::at(&options.index, error));
+    if options.list {
+        let index = file.read().map_err(at_index)?;
+        output::to_stdout(|out| Ok(listing::write_songs(out, &index, options.format)?))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (outcome, failures): (String, Vec<Failure>) = if options.remove {
+        let removal = file.remove(&options.paths).map_err(at_index)?;
+        let failures = removal.unknown.iter().map(|path| Failure::at(path, "not in the index"));
+        (format!("{} removed", removal.songs.len()), failures.collect())
+    } else {
+        let extractor = options.workers.start()?;
+        let survey = file.survey(&options.paths).map_err(at_index)?;
+        let progress = Progress::new(survey.recordings(), options.quiet);
+        let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(Decoder::open(path)));
+        progress.finish();
+        let Summary { added, updated, unchanged, skipped, .. } = summary.map_err(at_index)?;
+        if added + updated + unchanged + skipped.len() == 0 {
+            return Err(Failure("no MIDI files or recordings found".into()));
+        }
+        let outcome = format!("{added} added, {updated} updated, {unchanged} unchanged, {} skipped", skipped.len());
+        (outcome, skipped.iter().map(|skipped| Failure::at(&skipped.path, &skipped.error)).collect())
+    };
+    failures.iter().for_each(report::error);
+    if !options.quiet {
+        report::note(outcome);
+    }
+    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,21 @@
+//! The threads and the extractor of `descant index` and `descant search`.
+
+use clap::value_parser;
+use descant::{Device, Extractor, Settings};
+
+use crate::report::Result;
+
+#[derive(clap::Args)]
+pub struct WorkerOptions {
+    /// The number of threads in all [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl WorkerOptions {
+    pub fn start(&self) -> Result<Extractor> {
+        let threads = self.threads.map_or(0, usize::from);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
+        Ok(Extractor::new(Settings::default(), Device::Auto)?)
+    }
+}
