@@ -33,7 +33,9 @@ enum Part {
     Salience(DenseSalience),
 }
 
-const PARTS: [(&str, fn(Analysis) -> Option<Part>); 3] = [
+type Keep = fn(Analysis) -> Option<Part>;
+
+const PARTS: [(&str, Keep); 3] = [
     ("melody", |analysis| Some(Part::Melody(analysis.melody))),
     ("peaks", |analysis| Some(Part::Peaks(analysis.candidates))),
     ("salience", |analysis| analysis.salience.map(Part::Salience)),

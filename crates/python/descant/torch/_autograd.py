@@ -23,9 +23,7 @@ _RECIPE = (
 def convolve(how: Recipe, input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None) -> Tensor:
     if torch.compiler.is_compiling() or input.is_meta:
         return _conv(input, weight, bias, mix, *how)
-    if torch.is_grad_enabled() or torch.jit.is_tracing():
-        return _Conv.apply(input, weight, bias, mix, how)
-    return _passes.forward(how, input, weight, bias, mix)
+    return _Conv.apply(input, weight, bias, mix, how)
 
 
 def _wanted(ctx: Any) -> tuple[bool, bool]:
