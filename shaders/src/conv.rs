@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::{Knob, Variants};
+
 /// How both direct kernels load source rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct RowTile {
@@ -37,26 +39,55 @@ impl RowTile {
 pub struct Product {
     /// How it loads rows.
     pub tile: RowTile,
+    /// The results in a tile of Winograd's transform, or 0.
+    winograd: usize,
+    /// The `vec4f`s of a segment as it is staged.
+    vectors: usize,
     channels: usize,
     team: usize,
     segments: usize,
     depth: usize,
+    /// What each invocation stages between barriers: single weights, or all the taps of a pair of channels.
+    weight_loads: usize,
 }
 
 impl Product {
-    /// For so many source and target channels in a group.
-    pub fn new(tile: RowTile, sources: usize, targets: usize) -> Self {
-        let channels = targets.next_power_of_two().min(8);
-        // With more taps, the weights of a wider team would not fit workgroup memory.
-        let team = targets.div_ceil(channels).next_power_of_two().min(if tile.taps <= 4 { 8 } else { 4 });
-        let segments = (128 / team).min(64);
-        Self {
-            tile,
-            channels,
-            team,
-            segments,
-            depth: sources.min(team.max(if tile.taps <= 3 && segments <= 32 { 8 } else { 2 })),
+    /// For so many source and target channels in a group. `winograd` needs a tile of all of 2 to 7 taps.
+    pub fn new(mut tile: RowTile, sources: usize, targets: usize, winograd: bool, variants: &Variants) -> Self {
+        let (mut widest, invocations) = (variants[Knob::ProductChannels], variants[Knob::ProductWorkgroup]);
+        let (mut vectors, mut results) = (tile.vectors, 0);
+        if winograd {
+            (tile.taps, results) = (tile.taps | 1, if variants[Knob::Winograd] == 2 { 2 } else { 4 });
+            vectors = RowTile::SEGMENT / results * (results + tile.taps - 1) / 4;
+            // A channel has more sums, so fewer channels fill half as many registers again.
+            widest = widest.min(1 << (3 * widest / vectors).ilog2());
         }
+        let channels = targets.next_power_of_two().min(widest);
+        // With more taps, the weights of a wider team would not fit workgroup memory.
+        let most_targets = if tile.taps <= 4 { 64 } else { 32 };
+        let team = targets.div_ceil(channels).next_power_of_two().min(most_targets / channels).min(8);
+        let segments = invocations / team.max(2);
+        let depth = sources.min(team.max(if tile.taps <= 3 && segments <= 32 { 8 } else { 2 }));
+        let mut product = Self { tile, winograd: results, vectors, channels, team, segments, depth, weight_loads: 0 };
+        loop {
+            let taps = if winograd { 1 } else { tile.taps };
+            product.weight_loads = (product.depth * taps * channels).div_ceil(product.segments);
+            match product.depth {
+                _ if product.workgroup_bytes() <= variants.workgroup_bytes() => return product,
+                1 => product.segments /= 2,
+                depth => product.depth = depth.next_power_of_two() / 2,
+            }
+        }
+    }
+
+    pub(crate) fn workgroup_bytes(&self) -> usize {
+        let points = if self.winograd > 0 { self.winograd + self.tile.taps - 1 } else { 1 };
+        self.segments * (16 * self.depth * self.vectors + 4 * self.weight_loads * points * self.team)
+    }
+
+    /// The multiplies of one segment, run of taps, source channel and target channel.
+    pub fn multiplies(&self) -> usize {
+        if self.winograd > 0 { 4 * self.vectors } else { RowTile::SEGMENT * self.tile.taps }
     }
 
     /// The target channels, segments and source channels that a workgroup takes at once.
@@ -79,14 +110,15 @@ pub struct WeightGradient {
 
 impl WeightGradient {
     /// For so many input and output channels in a group.
-    pub fn new(tile: RowTile, inputs: usize, outputs: usize) -> Self {
+    pub fn new(tile: RowTile, inputs: usize, outputs: usize, variants: &Variants) -> Self {
         const WORKGROUP_VECTORS: usize = 1024;
-        let channels = outputs.next_power_of_two().min(8);
+        let invocations = variants[Knob::GradientWorkgroup];
+        let channels = outputs.next_power_of_two().min(variants[Knob::GradientChannels]);
         let sources = inputs.next_power_of_two().min(1 << (14 / tile.taps).ilog2());
         let target_members = outputs.div_ceil(channels).next_power_of_two().min(8);
-        let source_members = inputs.div_ceil(sources).next_power_of_two().min(16);
+        let source_members = inputs.div_ceil(sources).next_power_of_two().min(16).min(invocations / target_members);
         let cells = 2 * target_members * channels + tile.vectors * source_members * sources;
-        let teams = (128 / (target_members * source_members)).min(1 << (WORKGROUP_VECTORS / cells).ilog2());
+        let teams = (invocations / (target_members * source_members)).min(1 << (WORKGROUP_VECTORS / cells).ilog2());
         Self { tile, channels, sources, target_members, source_members, teams }
     }
 
@@ -101,12 +133,30 @@ impl WeightGradient {
 pub struct Mix {
     rows: usize,
     columns: usize,
+    frequencies: usize,
+    invocations: usize,
 }
 
 impl Mix {
-    /// For a product of so many rows and columns.
-    pub fn new(rows: usize, columns: usize) -> Self {
-        Self { rows: rows.next_power_of_two().min(8), columns: columns.next_power_of_two().min(8) }
+    /// For a product of so many rows and columns at each of `points`, a power of two.
+    pub fn new(rows: usize, columns: usize, points: usize, variants: &Variants) -> Self {
+        let (side, frequencies) = (variants[Knob::MixTile], (variants[Knob::MixVector] / 2).min(points));
+        Self {
+            rows: rows.next_power_of_two().min(side),
+            columns: columns.next_power_of_two().min(side / frequencies),
+            frequencies,
+            invocations: variants[Knob::MixWorkgroup],
+        }
+    }
+
+    /// The neighbouring frequencies of an invocation.
+    pub fn frequencies(&self) -> usize {
+        self.frequencies
+    }
+
+    /// The invocations in a workgroup.
+    pub fn invocations(&self) -> usize {
+        self.invocations
     }
 
     /// The rows and columns of an invocation.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::WorkgroupFft;
+use crate::{Knob, Variants, WorkgroupFft};
 
 /// What a pass reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -67,10 +67,10 @@ impl FftPass {
     pub const ROOT_SPLIT: usize = 4096;
 
     /// A plain complex pass of `size` points.
-    pub fn new(size: usize, across: bool) -> Self {
-        let fft = WorkgroupFft::new(size);
+    pub fn new(size: usize, across: bool, variants: &Variants) -> Self {
+        let fft = WorkgroupFft::new(size, variants[Knob::FftRadix]);
         // Strided lines want many neighbours, so that loads are whole. Otherwise small workgroups fill a GPU better.
-        let lines = (if across { 256 } else { 64 } / fft.lanes()).max(1);
+        let lines = (if across { 256 } else { variants[Knob::FftWorkgroup] } / fft.lanes()).max(1);
         let (load, store, middle) = (Access::Complex, Access::Complex, Middle::Plain);
         Self {
             fft,
@@ -90,9 +90,9 @@ impl FftPass {
         self.lines
     }
 
-    pub(crate) fn samples() -> Vec<Self> {
+    pub(crate) fn samples(variants: &Variants) -> Vec<Self> {
         use {Access::*, Middle::*};
-        let variants = [
+        let shapes = [
             (4096, false, Real, Complex, Unpair, false),
             (1024, true, Frames, Complex, Unpair, true),
             (4096, false, Complex, Complex, Plain, false),
@@ -111,8 +111,8 @@ impl FftPass {
             middle,
             load_factors: factors,
             store_factors: factors,
-            ..Self::new(size, across)
+            ..Self::new(size, across, variants)
         };
-        variants.into_iter().map(sample).collect()
+        shapes.into_iter().map(sample).collect()
     }
 }

@@ -4,6 +4,9 @@
 mod conv;
 mod fft;
 mod salience;
+mod samples;
+mod variants;
+mod winograd;
 mod workgroup_fft;
 
 use minijinja::syntax::SyntaxConfig;
@@ -14,19 +17,24 @@ use serde::Serialize;
 pub use crate::conv::{Mix, Product, RowTile, WeightGradient};
 pub use crate::fft::{Access, FftPass, Middle};
 pub use crate::salience::{HarmonicSum, SpectralPeaks};
+pub use crate::variants::{Knob, Variants};
 pub use crate::workgroup_fft::WorkgroupFft;
 
 macro_rules! templates {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../wgsl/", $name, ".wgsl")))),*] };
 }
 
-const TEMPLATES: &[(&str, &str)] = templates![
+/// The name and text of every template.
+pub const TEMPLATES: &[(&str, &str)] = templates![
     "shared/each",
     "shared/fft",
     "shared/launch",
     "shared/padding",
+    "shared/subgroup",
     "shared/vertex",
     "shared/window",
+    "ceilings/copy",
+    "ceilings/multiply_add",
     "salience/spectral_peaks",
     "salience/harmonic_sum",
     "fft/pass",
@@ -37,6 +45,7 @@ const TEMPLATES: &[(&str, &str)] = templates![
     "conv/gather",
     "conv/product",
     "conv/weight_gradient",
+    "conv/winograd",
     "conv/mix",
     "conv/fold",
     "rows/blend",
@@ -56,6 +65,10 @@ pub enum Kernel {
     HarmonicSum(HarmonicSum),
     /// One pass of an FFT.
     FftPass(FftPass),
+    /// A plain copy, to measure bandwidth.
+    Copy {},
+    /// Arithmetic alone, to measure its rate.
+    MultiplyAdd {},
     /// From windowed frames to a signal.
     OverlapAdd {},
     /// The sum of a streaming convolver's partitions.
@@ -77,6 +90,8 @@ pub enum Kernel {
     Reduce {
         /// Whether values are first multiplied by a second tensor's.
         dot: bool,
+        /// Whether it uses subgroup operations.
+        subgroups: bool,
     },
     /// The sum of partial results.
     AddParts {},
@@ -110,6 +125,8 @@ impl Kernel {
             Self::SpectralPeaks(_) => "salience/spectral_peaks",
             Self::HarmonicSum(_) => "salience/harmonic_sum",
             Self::FftPass(_) => "fft/pass",
+            Self::Copy {} => "ceilings/copy",
+            Self::MultiplyAdd {} => "ceilings/multiply_add",
             Self::OverlapAdd {} => "fft/overlap_add",
             Self::DelayLine {} => "fft/delay_line",
             Self::Product(_) => "conv/product",
@@ -122,6 +139,21 @@ impl Kernel {
         }
     }
 
+    /// Whether it needs wgpu's `SUBGROUP` feature. Such a kernel targets SPIR-V, MSL and HLSL from shader model 6, and
+    /// has a portable twin. Every other kernel also targets shader model 5.1 and browsers.
+    pub fn needs_subgroups(&self) -> bool {
+        matches!(
+            self,
+            Self::SpectralPeaks(SpectralPeaks { subgroups: true, .. }) | Self::Reduce { subgroups: true, .. }
+        )
+    }
+
+    /// The workgroup memory that a device must have. This is the only limit that a kernel may raise over WebGPU's default.
+    pub fn workgroup_bytes(&self) -> usize {
+        let own = if let Self::Product(product) = self { product.workgroup_bytes() } else { 0 };
+        own.max(Variants::PORTABLE_WORKGROUP_BYTES)
+    }
+
     /// The complete WGSL module.
     pub fn source(&self) -> String {
         self.render().unwrap_or_else(|error| unreachable!("the built-in template {} is broken: {error:#}", self.name()))
@@ -131,49 +163,12 @@ impl Kernel {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+        environment.add_function("winograd_matrices", |results: usize, taps: usize| {
+            minijinja::Value::from(Serde(winograd::Matrices::new(results, taps)))
+        });
         environment.set_loader(|wanted| {
             Ok(TEMPLATES.iter().find(|(name, _)| *name == wanted).map(|(_, text)| text.to_string()))
         });
         environment.get_template(self.name())?.render(Serde(self))
-    }
-
-    /// Specialisations that between them take every branch of every template, for checks that need no device.
-    pub fn samples() -> Vec<Self> {
-        let peaks = [(1024, 2048, 642), (2048, 8192, 930), (8192, 8192, 4095), (201, 256, 100)]
-            .map(|(frame, fft, top)| Self::SpectralPeaks(SpectralPeaks::new(frame, fft, top)));
-        let sums = [(800, false), (1280, true)].map(|(bins, dense)| Self::HarmonicSum(HarmonicSum::new(bins, dense)));
-        // Input channels, output channels, taps, and rows in a blend.
-        let shapes = [
-            [16, 32, 7, 1],
-            [16, 32, 5, 2],
-            [16, 32, 3, 2],
-            [64, 128, 3, 1],
-            [64, 64, 3, 0],
-            [16, 16, 33, 0],
-            [64, 64, 1, 0],
-            [1, 16, 3, 1],
-            [1, 1, 8, 0],
-            [3, 2, 4, 0],
-        ];
-        let direct = shapes.into_iter().flat_map(|[inputs, outputs, taps, terms]| {
-            let mut tile = RowTile::new(taps, true);
-            (tile.terms, tile.padded, tile.windowed) = (terms, inputs == 3, inputs == 3);
-            [
-                Self::Product(Product::new(tile, inputs, outputs)),
-                Self::WeightGradient(WeightGradient::new(tile, inputs, outputs)),
-            ]
-        });
-        let mixes = [(16, 16), (9, 2), (1, 1)].map(|(rows, columns)| Self::Mix(Mix::new(rows, columns)));
-        let blends = [BlendValue::Real, BlendValue::Magnitude, BlendValue::Power].map(|value| Self::Blend { value });
-        let rest = [
-            Self::OverlapAdd {},
-            Self::DelayLine {},
-            Self::Fold {},
-            Self::Reduce { dot: false },
-            Self::Reduce { dot: true },
-            Self::AddParts {},
-        ];
-        let passes = FftPass::samples().into_iter().map(Self::FftPass);
-        peaks.into_iter().chain(sums).chain(passes).chain(direct).chain(mixes).chain(blends).chain(rest).collect()
     }
 }

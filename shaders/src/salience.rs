@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::WorkgroupFft;
+use crate::{Knob, Variants, WorkgroupFft};
 
 /// Frames, windows and transforms samples, and keeps the spectral peaks. One workgroup takes one frame.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -16,16 +16,17 @@ pub struct SpectralPeaks {
     needed: usize,
     /// The pairs of bins that each invocation searches.
     pairs: usize,
+    pub(crate) subgroups: bool,
 }
 
 impl SpectralPeaks {
     /// For peaks in the bins below `top_bin`.
-    pub fn new(frame_size: usize, fft_size: usize, top_bin: usize) -> Self {
-        let fft = WorkgroupFft::new(fft_size / 2);
+    pub fn new(frame_size: usize, fft_size: usize, top_bin: usize, variants: &Variants) -> Self {
+        let fft = WorkgroupFft::new(fft_size / 2, variants[Knob::PeaksRadix]);
         let lanes = fft.lanes();
         let (filled, needed, pairs) =
             (frame_size.div_ceil(2 * lanes), top_bin / lanes + 1, top_bin.div_ceil(2 * lanes));
-        Self { frame_size, fft, filled, needed, pairs }
+        Self { frame_size, fft, filled, needed, pairs, subgroups: variants[Knob::Subgroups] > 0 }
     }
 }
 

@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 
 use serde::Serialize;
 
-/// A Stockham FFT whose points stay in registers, 16 to an invocation, and pass through workgroup memory only between
-/// radix-16 passes. Invocation `lane` holds point `lane + i * lanes` in register `i`, both before and after.
+/// A Stockham FFT whose points stay in registers, up to 16 to an invocation, and pass through workgroup memory only
+/// between passes. Invocation `lane` holds point `lane + i * lanes` in register `i`, both before and after.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct WorkgroupFft {
     size: usize,
@@ -33,10 +33,11 @@ impl WorkgroupFft {
     /// With real and imaginary parts exchanged in turn, this many points fill WebGPU's default workgroup memory.
     pub const MAX_SIZE: usize = 4096;
 
-    /// `size` is a power of two up to [`MAX_SIZE`](Self::MAX_SIZE).
-    pub fn new(size: usize) -> Self {
+    /// `size` is a power of two up to [`MAX_SIZE`](Self::MAX_SIZE). The `radix`, a power of two up to 16, grows where
+    /// the transform would otherwise take over 256 invocations.
+    pub fn new(size: usize, radix: usize) -> Self {
         assert!(size.is_power_of_two() && size <= Self::MAX_SIZE, "no workgroup transform of {size} points");
-        let points = size.min(16);
+        let points = size.min(radix).max(size / 256);
         let (mut passes, mut span, mut twiddles) = (Vec::new(), 1, 0);
         while span < size {
             let radix = points.min(size / span);

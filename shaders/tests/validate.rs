@@ -1,15 +1,42 @@
-//! Every kernel is valid WGSL and fits WebGPU's default limits, with no device needed.
+//! Every kernel is valid WGSL and fits the limits that it claims, with no device needed.
 
-use descant_shaders::Kernel;
+use std::collections::HashSet;
+
+use descant_shaders::{Kernel, Knob, Variants};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 #[test]
-fn kernels_are_valid_and_within_default_limits() {
-    for kernel in Kernel::samples() {
+fn every_sample_is_valid_and_within_its_limits() {
+    check(Kernel::samples());
+}
+
+#[test]
+fn knobs_combine_within_default_limits() {
+    let mut kernels = HashSet::new();
+    // The lowest and the highest value of every knob at once, with each size of Winograd's transform.
+    for (pick, winograd) in [(Iterator::min as fn(_) -> _, 4), (Iterator::max, 0), (Iterator::max, 2)] {
+        let extreme = |variants: Variants, knob: Knob| variants.with(knob, *pick(knob.values().iter())?);
+        let variants = Knob::ALL.into_iter().try_fold(Variants::default(), extreme).unwrap();
+        kernels.extend(Kernel::samples_of(&variants.with(Knob::Winograd, winograd).unwrap()));
+    }
+    assert!(kernels.iter().all(|kernel| kernel.workgroup_bytes() == Variants::PORTABLE_WORKGROUP_BYTES));
+    check(kernels);
+}
+
+#[test]
+fn the_default_variants_are_portable() {
+    let portable = |kernel: &Kernel| !kernel.needs_subgroups() && kernel.workgroup_bytes() == 16_384;
+    assert!(Kernel::samples_of(&Variants::default()).iter().all(portable));
+    assert!(Kernel::samples().iter().any(Kernel::needs_subgroups));
+}
+
+fn check(kernels: impl IntoIterator<Item = Kernel>) {
+    for kernel in kernels {
         let (name, source) = (kernel.name(), kernel.source());
         let module =
             naga::front::wgsl::parse_str(&source).unwrap_or_else(|e| panic!("{name}: {}", e.emit_to_string(&source)));
-        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+        let capabilities = if kernel.needs_subgroups() { Capabilities::SUBGROUP } else { Capabilities::empty() };
+        let mut validator = Validator::new(ValidationFlags::all(), capabilities);
         validator.validate(&module).unwrap_or_else(|e| panic!("{name}: {}", e.emit_to_string(&source)));
 
         let fields = module.types.iter().find_map(|(_, kind)| match &kind.inner {
@@ -23,7 +50,10 @@ fn kernels_are_valid_and_within_default_limits() {
         let shared = globals().filter(|global| global.space == naga::AddressSpace::WorkGroup);
         let shared_bytes: u32 =
             shared.map(|global| module.types[global.ty].inner.size(module.to_ctx()).next_multiple_of(16)).sum();
-        assert!(shared_bytes <= 16_384, "{name} takes {shared_bytes} bytes of workgroup memory");
+        assert!(
+            shared_bytes as usize <= kernel.workgroup_bytes(),
+            "{name} takes {shared_bytes} bytes of workgroup memory"
+        );
         assert!(
             globals().filter(|global| matches!(global.space, naga::AddressSpace::Storage { .. })).count() <= 8,
             "{name}"

@@ -41,10 +41,14 @@ pub async fn devices() -> Vec<DeviceInfo> {
     adapters.iter().map(|adapter| adapter.get_info().into()).collect()
 }
 
-pub(crate) async fn best() -> Option<wgpu::Adapter> {
+/// The adapter at `index` in [`devices`], or the most powerful.
+pub(crate) async fn find(index: Option<usize>) -> Option<wgpu::Adapter> {
     let options =
         wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
-    instance().request_adapter(&options).await.ok()
+    match index {
+        Some(index) => instance().enumerate_adapters(wgpu::Backends::all()).await.into_iter().nth(index),
+        None => instance().request_adapter(&options).await.ok(),
+    }
 }
 
 fn instance() -> wgpu::Instance {

@@ -20,6 +20,8 @@ pub(crate) struct Pool {
     spare: Vec<wgpu::Buffer>,
     /// Buffers lent before the last [`discard`](Self::discard) are not taken back.
     generation: u64,
+    lent_bytes: u64,
+    peak_bytes: u64,
 }
 
 impl Pool {
@@ -59,6 +61,7 @@ impl Deref for Pooled {
 impl Drop for Pooled {
     fn drop(&mut self) {
         let mut pool = lock(&self.pool);
+        pool.lent_bytes -= self.buffer.size();
         if pool.generation == self.generation && !*self.retired.get_mut() {
             pool.spare.push(self.buffer.clone());
             while pool.spare.len() > Pool::MAX_BUFFERS
@@ -71,6 +74,13 @@ impl Drop for Pooled {
 }
 
 impl Context {
+    /// The most device memory that tensors, scratch and downloads have held at once since this was last asked. Tables
+    /// and spare buffers are not counted.
+    pub fn take_peak_bytes(&self) -> u64 {
+        let pool = &mut *lock(&self.pool);
+        std::mem::replace(&mut pool.peak_bytes, pool.lent_bytes)
+    }
+
     /// A buffer of at least `floats`, which one binding must be able to hold.
     pub(crate) fn borrow_buffer(&self, floats: usize, usage: BufferUsages) -> Pooled {
         // Four sizes an octave let similar requests share buffers, and waste at most a fifth.
@@ -80,6 +90,8 @@ impl Context {
         let (found, generation) =
             (pool.spare.iter().rposition(|spare| spare.size() == size && spare.usage() == usage), pool.generation);
         let spare = found.map(|index| pool.spare.remove(index));
+        pool.lent_bytes += size;
+        pool.peak_bytes = pool.peak_bytes.max(pool.lent_bytes);
         drop(pool);
         Pooled {
             buffer: spare.unwrap_or_else(|| self.create_buffer(size, usage)),
@@ -113,7 +125,7 @@ impl Context {
         buffer
     }
 
-    fn create_buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+    pub(crate) fn create_buffer(&self, size: u64, usage: BufferUsages) -> wgpu::Buffer {
         self.device().create_buffer(&wgpu::BufferDescriptor {
             label: Some("descant"),
             size,

@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use descant_shaders::Kernel;
+use descant_shaders::{Kernel, Variants};
 
 use crate::buffers::Pool;
-use crate::{DeviceInfo, GpuError, Result, adapter};
+use crate::pipeline_cache::PipelineCache;
+use crate::{DeviceInfo, GpuError, Result, Store, adapter};
 
 /// How [`Context::new`] opens a device.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ContextOptions {
     /// Accept an adapter that imitates a GPU on the CPU. Descant's own CPU path is far faster.
     pub allow_software: bool,
-    /// Ask for WebGPU's default limits, as the least capable browser gives, and not the adapter's own.
+    /// Ask for WebGPU's default limits and no subgroups, as the least capable browser gives, and not the adapter's own.
     pub default_limits: bool,
 }
 
@@ -27,7 +28,13 @@ pub struct Context {
     pub(crate) pool: Arc<Mutex<Pool>>,
     loss: Arc<OnceLock<String>>,
     placeholder: Arc<OnceLock<wgpu::Buffer>>,
+    pub(crate) variants: Variants,
+    store: Option<Store>,
+    pipeline_cache: Option<Arc<PipelineCache>>,
+    rewrite: Arc<Mutex<Option<Rewrite>>>,
 }
+
+type Rewrite = fn(&Kernel, String) -> String;
 
 /// A compiled kernel.
 pub(crate) struct Pipeline {
@@ -50,18 +57,37 @@ pub(crate) struct Faults {
 }
 
 impl Context {
-    /// Opens the most powerful adapter.
+    /// Opens the most powerful adapter, with the [standard store](Store::standard) unless it keeps to default limits.
     pub async fn new(options: ContextOptions) -> Result<Self> {
+        Self::open(None, options, Store::standard().filter(|_| !options.default_limits)).await
+    }
+
+    /// Opens the adapter at an index in [`devices`](crate::devices), or the most powerful one. It uses the variants
+    /// and pipelines in `store`, and adds to them.
+    pub async fn open(adapter: Option<usize>, options: ContextOptions, store: Option<Store>) -> Result<Self> {
         let usable = |adapter: &wgpu::Adapter| options.allow_software || !DeviceInfo::from(adapter.get_info()).software;
-        let adapter = adapter::best().await.filter(usable).ok_or(GpuError::NoAdapter)?;
+        let adapter = adapter::find(adapter).await.filter(usable).ok_or(GpuError::NoAdapter)?;
+        let mut features = wgpu::Features::TIMESTAMP_QUERY;
+        features.set(wgpu::Features::SUBGROUP, !options.default_limits);
+        features.set(wgpu::Features::PIPELINE_CACHE, store.is_some());
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("descant"),
+            required_features: features & adapter.features(),
             required_limits: if options.default_limits { wgpu::Limits::default() } else { adapter.limits() },
             ..Default::default()
         };
         let (device, queue) =
             adapter.request_device(&descriptor).await.map_err(|error| GpuError::Open(error.to_string()))?;
-        let context = Self::from_device(device, queue);
+        let mut context = Self::from_device(device, queue);
+        if let Some(store) = store {
+            context.variants = store.variants(&context);
+            if context.device.features().contains(wgpu::Features::PIPELINE_CACHE) {
+                // Without it, kernels are only compiled anew.
+                let cache = context.checked(|| PipelineCache::load(&context.device, &store)).await;
+                context.pipeline_cache = cache.ok().map(Arc::new);
+            }
+            context.store = Some(store);
+        }
         let loss = context.loss.clone();
         context.device.set_device_lost_callback(move |reason, message| {
             loss.get_or_init(|| format!("{reason:?} {message}").trim().to_owned());
@@ -69,16 +95,22 @@ impl Context {
         Ok(context)
     }
 
-    /// Borrows the caller's device, and leaves its callbacks and error handler alone.
+    /// Borrows the caller's device, and leaves its callbacks and error handler alone. It has no store, but
+    /// [`Store::variants`] gives what [`with_variants`](Self::with_variants) needs.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self {
+        let context = Self {
             device,
             queue,
             pipelines: Arc::default(),
             pool: Arc::default(),
             loss: Arc::default(),
             placeholder: Arc::default(),
-        }
+            variants: Variants::default(),
+            store: None,
+            pipeline_cache: None,
+            rewrite: Arc::default(),
+        };
+        Self { variants: context.default_variants(), ..context }
     }
 
     /// The device.
@@ -94,6 +126,24 @@ impl Context {
     /// Its adapter.
     pub fn info(&self) -> DeviceInfo {
         self.device.adapter_info().into()
+    }
+
+    /// Where it keeps variants and pipelines.
+    pub fn store(&self) -> Option<&Store> {
+        self.store.as_ref()
+    }
+
+    /// Frees the compiled pipelines and spare buffers that no work holds.
+    pub fn clear_caches(&self) {
+        lock(&self.pipelines).clear();
+        lock(&self.pool).discard();
+    }
+
+    /// Edits the source of every kernel from now on. Tests use it to make a device give wrong results.
+    #[doc(hidden)]
+    pub fn rewrite_kernels(&self, rewrite: Option<Rewrite>) {
+        *lock(&self.rewrite) = rewrite;
+        self.clear_caches();
     }
 
     /// Waits for all work submitted so far.
@@ -125,7 +175,7 @@ impl Context {
     pub(crate) fn pipeline(&self, kernel: &Kernel) -> Arc<Pipeline> {
         let label = Some(kernel.name());
         let compile = || {
-            let text = kernel.source();
+            let text = lock(&self.rewrite).unwrap_or(|_, text| text)(kernel, kernel.source());
             let (fields, source) = (
                 descant_shaders::parameter_names(&text).into_iter().zip(0..).collect(),
                 wgpu::ShaderSource::Wgsl(text.into()),
@@ -140,7 +190,7 @@ impl Context {
                     zero_initialize_workgroup_memory: false,
                     ..Default::default()
                 },
-                cache: None,
+                cache: self.pipeline_cache.as_deref().map(PipelineCache::for_compiling),
             });
             Arc::new(Pipeline { layout: compiled.get_bind_group_layout(0), compiled, fields })
         };
@@ -173,12 +223,13 @@ impl Faults {
         for scope in self.scopes {
             if let Some(error) = scope.await {
                 // A failed creation leaves an invalid object, which must not be handed out again.
-                lock(&self.context.pipelines).clear();
-                lock(&self.context.pool).discard();
+                self.context.clear_caches();
                 return Err(self.context.loss().unwrap_or(error.into()));
             }
         }
-        self.context.loss().map_or(Ok(()), Err)
+        self.context.loss().map_or(Ok(()), Err)?;
+        self.context.pipeline_cache.iter().for_each(|cache| cache.save());
+        Ok(())
     }
 }
 

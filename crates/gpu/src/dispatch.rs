@@ -10,6 +10,18 @@ pub(crate) struct Dispatch {
     workgroups: [u32; 2],
 }
 
+/// The queries that a pass writes as it starts and as it ends.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Timestamps<'a> {
+    pub(crate) start: Option<&'a wgpu::QuerySet>,
+    pub(crate) end: Option<&'a wgpu::QuerySet>,
+}
+
+impl Timestamps<'_> {
+    pub(crate) const START: u32 = 0;
+    pub(crate) const END: u32 = 1;
+}
+
 impl Dispatch {
     /// WebGPU's default limit for each dimension.
     const MAX_WORKGROUPS: usize = 65_535;
@@ -41,7 +53,20 @@ impl Dispatch {
 
     /// Records `dispatches` in one pass, in order.
     pub(crate) fn record<'a>(dispatches: impl IntoIterator<Item = &'a Self>, encoder: &mut wgpu::CommandEncoder) {
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+        Self::record_timed(dispatches, encoder, Timestamps::default());
+    }
+
+    pub(crate) fn record_timed<'a>(
+        dispatches: impl IntoIterator<Item = &'a Self>,
+        encoder: &mut wgpu::CommandEncoder,
+        Timestamps { start, end }: Timestamps,
+    ) {
+        let timestamp_writes = start.or(end).map(|query_set| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: start.map(|_| Timestamps::START),
+            end_of_pass_write_index: end.map(|_| Timestamps::END),
+        });
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for dispatch in dispatches {
             pass.set_pipeline(&dispatch.pipeline);
             pass.set_bind_group(0, &dispatch.bindings, &[]);

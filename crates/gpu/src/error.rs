@@ -22,6 +22,12 @@ pub enum GpuError {
     /// The device refused a command, a buffer or a shader.
     #[error("the GPU refused the work: {0}")]
     Refused(String),
+    /// A kernel that was checked gave a wrong result: this relative error, or this share of wrong frames.
+    #[error("the GPU gave a wrong result, off by {0:.1e}")]
+    Wrong(f32),
+    /// The winners of tuning could not be written.
+    #[error("the tuned variants could not be stored in {0}")]
+    Store(String),
     /// A setting or shape was refused before it reached the device.
     #[error(transparent)]
     Input(#[from] descant_core::Error),

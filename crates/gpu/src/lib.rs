@@ -6,6 +6,8 @@
 
 mod adapter;
 mod buffers;
+mod ceilings;
+mod clock;
 mod context;
 pub mod conv;
 pub mod convolver;
@@ -14,15 +16,23 @@ mod error;
 pub mod fft;
 pub mod harmonic;
 mod params;
+mod pipeline_cache;
 mod readback;
 mod rows;
 pub mod salience;
+mod store;
 mod tensor;
+mod tune;
+mod variants;
 mod work;
 
 pub use adapter::{DeviceInfo, devices};
+pub use clock::Elapsed;
 pub use context::{Context, ContextOptions};
+pub use descant_shaders::{Knob, Variants};
 pub use error::{GpuError, Result};
+pub use store::Store;
 pub use tensor::GpuTensor;
+pub use tune::{Trial, TuneOptions};
 pub use wgpu;
 pub use work::Work;

@@ -2,7 +2,7 @@
 
 use descant_core::Error;
 use descant_core::harmonic::Term;
-use descant_shaders::{BlendValue, Kernel};
+use descant_shaders::{BlendValue, Kernel, Knob};
 
 use crate::params::params;
 use crate::tensor::View;
@@ -121,7 +121,10 @@ impl Builder {
                 let params = params!(channels, plane, values, part_len, workgroups, accumulate = index > 0);
                 let params = params.with(read.params("source", 1)).with(written.params("result", 1));
                 let launch = Launch {
-                    kernel: Kernel::Reduce { dot: factors.is_some() },
+                    kernel: Kernel::Reduce {
+                        dot: factors.is_some(),
+                        subgroups: self.context.variants[Knob::Subgroups] > 0,
+                    },
                     params,
                     workgroups,
                     cost: all.len() as f64,

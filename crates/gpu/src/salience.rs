@@ -11,7 +11,8 @@ use crate::dispatch::Dispatch;
 use crate::params::{Params, params};
 use crate::readback::Readback;
 use crate::tensor::Binding;
-use crate::{Context, Result};
+use crate::work::SUBMIT_COST;
+use crate::{Context, Result, Work};
 
 /// Runs a [`SaliencePlan`] on a device. Only the salience peaks come back, unless the dense salience is asked for.
 pub struct GpuSalience {
@@ -115,6 +116,16 @@ impl GpuSalience {
         )
     }
 
+    /// Both kernels on the first piece of `batch`, with no upload or download, and the buffers that they need.
+    pub(crate) fn kernels_alone(&self, batch: &Batch) -> (Work, Vec<Pooled>) {
+        let starts = &batch.starts()[..self.piece_frames(batch.starts())];
+        let (find_peaks, [samples, starts_buffer, partials]) = self.find_peaks(batch.samples(), starts);
+        let rows = self.context.borrow_buffer(2 * self.plan.row_len() * starts.len(), STORAGE);
+        let sum = self.sum.dispatch(&self.context, None, [&partials, &rows], starts.len());
+        let dispatches = [find_peaks, sum].map(|dispatch| (dispatch, SUBMIT_COST / 8.0)).into();
+        (Work::unowned(&self.context, dispatches), vec![samples, starts_buffer, partials, rows])
+    }
+
     /// The first kernel, with its samples, frame starts and output.
     fn find_peaks(&self, samples: &[f32], starts: &[u32]) -> (Dispatch, [Pooled; 3]) {
         let (context, settings, frames) = (&self.context, &self.plan.settings, starts.len());
@@ -146,7 +157,7 @@ impl Submitted<'_> {
 
 fn peak_stage(context: &Context, plan: &SaliencePlan) -> Stage {
     let settings = &plan.settings;
-    let kernel = SpectralPeaks::new(settings.frame_size, settings.fft_size, plan.peak_bins.end);
+    let kernel = SpectralPeaks::new(settings.frame_size, settings.fft_size, plan.peak_bins.end, context.variants());
     let mut tables = kernel.fft.twiddles().into_flattened();
     // Each table is padded with zeros to the whole transform, and its offset counts pairs.
     let mut append = |values: &[f32]| {

@@ -7,7 +7,7 @@ use descant_core::Error;
 use descant_shaders::Kernel;
 
 use crate::context::Pipeline;
-use crate::dispatch::Dispatch;
+use crate::dispatch::{Dispatch, Timestamps};
 use crate::params::{Params, params};
 use crate::tensor::{Binding, View, Window, runs};
 use crate::{Context, GpuTensor, Result};
@@ -22,7 +22,8 @@ pub(crate) const MAX_TURNS: usize = 1 << 13;
 #[must_use = "work does nothing until it is submitted or recorded"]
 pub struct Work {
     context: Context,
-    dispatches: Vec<(Dispatch, f64)>,
+    /// With their costs.
+    pub(crate) dispatches: Vec<(Dispatch, f64)>,
     /// Its operands and scratch, so that their buffers are not lent out again.
     tensors: Vec<GpuTensor>,
     scratch_bytes: usize,
@@ -30,22 +31,15 @@ pub struct Work {
 }
 
 impl Work {
+    /// Of dispatches whose buffers the caller keeps.
+    pub(crate) fn unowned(context: &Context, dispatches: Vec<(Dispatch, f64)>) -> Self {
+        Self { context: context.clone(), dispatches, tensors: Vec::new(), scratch_bytes: 0, traffic_floats: 0.0 }
+    }
+
     /// Queues it in short submissions, and returns without waiting for them. [`GpuTensor::download`] and
     /// [`Context::finish`] wait.
     pub async fn submit(&self) -> Result<()> {
-        self.context
-            .checked(|| {
-                let mut rest = &self.dispatches[..];
-                while !rest.is_empty() {
-                    let costs = rest.iter().scan(0.0, |total, (_, cost)| Some(*total).inspect(|_| *total += cost));
-                    let (now, later) = rest.split_at(costs.take_while(|&before| before < SUBMIT_COST).count());
-                    let mut encoder = self.context.device().create_command_encoder(&Default::default());
-                    Dispatch::record(now.iter().map(|(dispatch, _)| dispatch), &mut encoder);
-                    self.context.queue().submit([encoder.finish()]);
-                    rest = later;
-                }
-            })
-            .await
+        self.context.checked(|| self.context.submit(&self.dispatches.iter().collect::<Vec<_>>(), None)).await
     }
 
     /// Records it into the caller's encoder, as one compute pass.
@@ -106,6 +100,23 @@ pub(crate) struct Builder {
 }
 
 impl Context {
+    /// Queues `dispatches` in short submissions, with a timestamp in `queries` at each end of the whole.
+    pub(crate) fn submit(&self, dispatches: &[&(Dispatch, f64)], queries: Option<&wgpu::QuerySet>) {
+        let mut rest = dispatches;
+        while !rest.is_empty() {
+            let costs = rest.iter().scan(0.0, |total, (_, cost)| Some(*total).inspect(|_| *total += cost));
+            let (now, later) = rest.split_at(costs.take_while(|&before| before < SUBMIT_COST).count());
+            let timestamps = Timestamps {
+                start: queries.filter(|_| rest.len() == dispatches.len()),
+                end: queries.filter(|_| later.is_empty()),
+            };
+            let mut encoder = self.device().create_command_encoder(&Default::default());
+            Dispatch::record_timed(now.iter().map(|(dispatch, _)| dispatch), &mut encoder, timestamps);
+            self.queue().submit([encoder.finish()]);
+            rest = later;
+        }
+    }
+
     /// Runs `build` with the device's faults captured. No result may share memory with another operand.
     pub(crate) async fn bind(
         &self,

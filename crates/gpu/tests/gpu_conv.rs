@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{assert_close, context, cramped_context, download, noise, poisoned, submit, upload};
+use common::{assert_close, context, cramped_context, noise, poisoned, run_conv, submit, upload};
 use descant_core::conv::check::{Case, Results};
 use descant_core::conv::{
     Activation, Algorithm, ConvOptions, ConvSpec, CpuConv, Padding, PaddingMode, Parameters, reference,
@@ -15,31 +15,14 @@ use descant_gpu::{Context, GpuError, GpuTensor};
 use pollster::block_on;
 
 fn algorithms(spec: &ConvSpec) -> Vec<Algorithm> {
-    [Algorithm::Direct, Algorithm::Fft].into_iter().chain(spec.harmonics().map(|_| Algorithm::Lowered)).collect()
-}
-
-fn run(context: &Context, case: &Case, algorithm: Algorithm) -> Results {
-    let (input, grad_output) = (upload(context, &case.input), upload(context, &case.grad_output));
-    let parameters = case.parameters.as_ref().map(|tensor| upload(context, tensor));
-    let (output, grad_input) = (poisoned(context, grad_output.shape()), poisoned(context, input.shape()));
-    let gradients = parameters.as_ref().map(|tensor| poisoned(context, tensor.shape()));
-    let mut conv = block_on(GpuConv::new(context, case.spec.with_algorithm(algorithm))).unwrap();
-    let works = [
-        submit(conv.forward(&input, parameters.as_ref(), &output)),
-        submit(conv.input_gradient(&grad_output, parameters.as_ref(), &grad_input)),
-    ];
-    assert!(works.iter().all(|work| work.scratch_bytes() <= case.spec.scratch_bytes()));
-    drop(submit(conv.parameter_gradients(&input, &grad_output, parameters.as_ref(), gradients.as_ref())));
-    Results {
-        output: download(&output),
-        grad_input: download(&grad_input),
-        gradients: gradients.as_ref().map(download),
-    }
+    let winograd = CpuConv::new(spec.with_algorithm(Algorithm::Winograd)).ok().map(|_| Algorithm::Winograd);
+    let lowered = spec.harmonics().map(|_| Algorithm::Lowered);
+    [Algorithm::Direct, Algorithm::Fft].into_iter().chain(winograd).chain(lowered).collect()
 }
 
 fn check(context: &Context, case: &Case, algorithms: &[Algorithm], want: &Results) {
     for &algorithm in algorithms {
-        let error = run(context, case, algorithm).error(want);
+        let error = run_conv(context, case, algorithm).error(want);
         assert!(error < TOLERANCE, "an error of {error} by {algorithm:?} in {:?}", case.spec);
     }
 }
@@ -141,14 +124,14 @@ fn runs_repeat_exactly() {
     assert!(
         algorithms(&case.spec)
             .into_iter()
-            .all(|algorithm| run(&context, &case, algorithm) == run(&context, &case, algorithm))
+            .all(|algorithm| run_conv(&context, &case, algorithm) == run_conv(&context, &case, algorithm))
     );
 }
 
 #[test]
 fn many_channels_avoid_fft() {
     let spec = ConvSpec::new(&[1, 64, 128, 128], &[64, 64, 3, 3], &ConvOptions::new()).unwrap();
-    assert_eq!(block_on(GpuConv::new(&context(), spec)).unwrap().algorithm(), Algorithm::Direct);
+    assert_ne!(block_on(GpuConv::new(&context(), spec)).unwrap().algorithm(), Algorithm::Fft);
 }
 
 #[test]

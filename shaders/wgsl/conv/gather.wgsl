@@ -42,7 +42,6 @@
 
 {% macro functions(tile) %}
 const TAPS = {{ tile.taps }}u;
-const VECTORS = {{ tile.vectors }}u;
 
 {% include "shared/launch" %}
 {% include "shared/padding" %}
@@ -99,18 +98,17 @@ fn listed_blend(list: u32, entry: u32) -> Blend {
 {% endfor %}
 {% endmacro %}
 
-{# Stores the samples at those places, of the rows at offsets `rows`, in `memory` from `at` on, `stride` apart. #}
+{# The sample at one of those places, of the rows at offsets `rows`. #}
+{% macro sample(tile, rows, weights, i) -%}
+select(0.0, read_source({{ rows }}.x + place{{ i }}) * {{ weights }}.x{% if tile.terms == 2 %} + read_source({{ rows }}.y + place{{ i }}) * {{ weights }}.y{% endif %}, inside{{ i }})
+{%- endmacro %}
+
+{# Stores the samples at those places in `memory` from `at` on, `stride` apart. #}
 {% macro stage(tile, rows, weights, memory, at, stride) %}
 {% for vector in range(tile.vectors) %}
             {{ memory }}[{{ at }} + {{ vector }}u * {{ stride }}] = vec4f(
     {% for i in range(4 * vector, 4 * vector + 4) %}
-        {% if i >= 7 + tile.taps %}
-                0.0,
-        {% elif tile.terms == 2 %}
-                select(0.0, read_source({{ rows }}.x + place{{ i }}) * {{ weights }}.x + read_source({{ rows }}.y + place{{ i }}) * {{ weights }}.y, inside{{ i }}),
-        {% else %}
-                select(0.0, read_source({{ rows }}.x + place{{ i }}) * {{ weights }}.x, inside{{ i }}),
-        {% endif %}
+                {{ sample(tile, rows, weights, i) if i < 7 + tile.taps else "0.0" }},
     {% endfor %}
             );
 {% endfor %}

@@ -1,5 +1,7 @@
 // Channel mixing for FFT convolution: at each frequency, result[row, column] is the sum over depth of
-// first[row, depth] times the conjugate of second[column, depth]. An invocation sums a register tile at one frequency.
+// first[row, depth] times the conjugate of second[column, depth]. An invocation sums a register tile at one frequency,
+// or at two neighbours, which `points` and the offsets then count as one.
+{% set value = "vec" ~ 2 * frequencies ~ "f" %}
 
 struct Params {
     count: u32,
@@ -13,21 +15,25 @@ struct Params {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> first: array<vec2f>;
-@group(0) @binding(2) var<storage, read> second: array<vec2f>;
-@group(0) @binding(3) var<storage, read_write> result: array<vec2f>;
+@group(0) @binding(1) var<storage, read> first: array<{{ value }}>;
+@group(0) @binding(2) var<storage, read> second: array<{{ value }}>;
+@group(0) @binding(3) var<storage, read_write> result: array<{{ value }}>;
 
 const TILE = vec2u({{ rows }}u, {{ columns }}u);
 
 {% include "shared/launch" %}
 
-fn add_product(sum: vec2f, a: vec2f, b: vec2f) -> vec2f {
+fn add_product(sum: {{ value }}, a: {{ value }}, b: {{ value }}) -> {{ value }} {
+{% if frequencies == 1 %}
     return fma(vec2f(a.y, -a.x), b.yy, fma(a, b.xx, sum));
+{% else %}
+    return fma(vec4f(a.y, -a.x, a.w, -a.z), b.yyww, fma(a, b.xxzz, sum));
+{% endif %}
 }
 
-@compute @workgroup_size(128)
+@compute @workgroup_size({{ invocations }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let index = workgroup_number(id, counts) * 128u + lane;
+    let index = workgroup_number(id, counts) * {{ invocations }}u + lane;
     if index >= params.count {
         return;
     }
@@ -44,7 +50,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 {% for r in range(rows) %}
     let row{{ r }} = (group * params.rows + min(row + {{ r }}u, params.rows - 1u)) * line + point;
     {% for c in range(columns) %}
-    var sum{{ r }}_{{ c }} = vec2f();
+    var sum{{ r }}_{{ c }} = {{ value }}();
     {% endfor %}
 {% endfor %}
 {% for c in range(columns) %}

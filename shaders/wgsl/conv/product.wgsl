@@ -3,6 +3,7 @@
 // no lowered tensor exists, and a table lists only the slots that lie on the frequency axis.
 {% import "shared/window" as window %}
 {% import "conv/gather" as gather %}
+{% import "conv/winograd" as transformed %}
 
 struct Params {
 {{ gather.fields() }}
@@ -28,21 +29,21 @@ struct Params {
 {% endif %}
 
 const SEGMENTS = {{ segments }}u;
+const VECTORS = {{ vectors }}u;
 // Invocations that share a segment, and the target channels of each.
 const TEAM = {{ team }}u;
 const CHANNELS = {{ channels }}u;
 const TARGETS = TEAM * CHANNELS;
 // Source channels between barriers.
 const DEPTH = {{ depth }}u;
-{% set weight_loads = (depth * tile.taps * channels + segments - 1) // segments %}
 
 {{ gather.functions(tile) }}
 {{ window.reader("weight", "f32", tile.windowed) }}
 {{ window.writer("f32", true) }}
 
 var<workgroup> sh_samples: array<vec4f, DEPTH * VECTORS * SEGMENTS>;
-// By source channel, tap and target channel.
-var<workgroup> sh_weights: array<f32, {{ weight_loads }}u * TEAM * SEGMENTS>;
+// By {{ "point, source channel" if winograd else "source channel, tap" }} and target channel.
+var<workgroup> sh_weights: array<f32, {{ weight_loads * (winograd + tile.taps - 1 if winograd else 1) }}u * TEAM * SEGMENTS>;
 
 @compute @workgroup_size(TEAM * SEGMENTS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
@@ -77,8 +78,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let plane = params.source_rows * params.line_len;
 
 {% for o in range(channels) %}
+    {% for cell in range(4 * vectors) if winograd %}
+    var sum{{ o }}_{{ cell }} = 0.0;
+    {% endfor %}
+    {% if not winograd %}
     var low{{ o }} = vec4f();
     var high{{ o }} = vec4f();
+    {% endif %}
 {% endfor %}
     for (var step = params.first_step; step < min(steps, params.end_step); step++) {
 {% if tile.terms == 0 %}
@@ -92,7 +98,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let tap = step % runs * TAPS;
 {{ gather.places(tile, "first", "tap") }}
         let slot_weights = weight_origin() + (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
-{% for i in range(weight_loads) %}
+{% for i in range(weight_loads) if not winograd %}
         let cell{{ i }} = invocation + {{ i }}u * TEAM * SEGMENTS;
         let tap{{ i }} = tap + cell{{ i }} / TARGETS % TAPS;
         let ahead{{ i }} = cell{{ i }} / (TARGETS * TAPS);
@@ -109,20 +115,31 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
             {{ "if member + " ~ i * team ~ "u < DEPTH " if (i + 1) * team > depth else "" }}{
             let staged = member + {{ i * team }}u;
             let offsets = rows + min(channel + staged, params.sources - 1u) * plane;
+    {% if winograd %}
+{{ transformed.stage_samples(tile, winograd, 4 * vectors) }}
+    {% else %}
 {{ gather.stage(tile, "offsets", "weights", "sh_samples", "staged * VECTORS * SEGMENTS + own", "SEGMENTS") }}
+    {% endif %}
             }
 {% endfor %}
 {% for i in range(weight_loads) %}
+    {% if winograd %}
+{{ transformed.stage_weights(tile, winograd, i, weight_loads) }}
+    {% else %}
             let wanted{{ i }} = channel < end{{ i }};
             let value{{ i }} = read_weight(select(slot_weights, weight{{ i }} + channel * params.source_stride, wanted{{ i }}));
             sh_weights[cell{{ i }}] = select(0.0, value{{ i }}, wanted{{ i }});
+    {% endif %}
 {% endfor %}
             workgroupBarrier();
 {% for d in range(depth) %}
             {
-    {% for vector in range(tile.vectors) %}
-                let x{{ vector }} = sh_samples[{{ d * tile.vectors + vector }}u * SEGMENTS + own];
+    {% for vector in range(vectors) %}
+                let x{{ vector }} = sh_samples[{{ d * vectors + vector }}u * SEGMENTS + own];
     {% endfor %}
+  {% if winograd %}
+{{ transformed.multiply(tile, winograd, channels, d, weight_loads) }}
+  {% else %}
     {% for j in range(tile.taps + 4) if j < tile.taps or j >= 4 %}
                 let from{{ j }} = vec4f({% for i in range(j, j + 4) %}x{{ i // 4 }}[{{ i % 4 }}], {% endfor %});
     {% endfor %}
@@ -131,12 +148,14 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
                 { let w = vec4f(sh_weights[{{ d * tile.taps + j }}u * TARGETS + member * CHANNELS + {{ o }}u]); low{{ o }} = fma(from{{ j }}, w, low{{ o }}); high{{ o }} = fma(from{{ j + 4 }}, w, high{{ o }}); }
         {% endfor %}
     {% endfor %}
+  {% endif %}
             }
 {% endfor %}
         }
     }
 
 {% for o in range(channels) %}
+{{ transformed.finish(tile, winograd, o) if winograd else "" }}
     if wanted < params.items {
         store_segment(item, group, first_target + member * CHANNELS + {{ o }}u, row, first, low{{ o }}, high{{ o }});
     }

@@ -26,6 +26,7 @@ struct Params {
 @group(0) @binding(4) var<storage, read> table: array<u32>;
 {% endif %}
 
+const VECTORS = {{ tile.vectors }}u;
 const TEAMS = {{ teams }}u;
 const MEMBERS = {{ members }}u;
 const TARGET_MEMBERS = {{ target_members }}u;

@@ -1,6 +1,7 @@
 // Sums each channel of [batch, channels, plane] in parts, a workgroup to each. It gives a bias its gradient and, as a
 // dot product with a second tensor, a mix its gradient.
 {% import "shared/window" as window %}
+{% import "shared/subgroup" as subgroup %}
 
 struct Params {
     channels: u32,
@@ -27,9 +28,11 @@ var<workgroup> sh_sums: array<f32, 256>;
 {% include "shared/launch" %}
 {{ window.reader("source") }}
 {{ window.writer() }}
+{{ subgroup.declare() if subgroups else "" }}
 
 @compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32{{ subgroup.arguments() if subgroups else "" }}) {
+{{ subgroup.enter() if subgroups else "" }}
     let number = workgroup_number(id, counts);
     if number >= params.workgroups {
         return;
@@ -40,12 +43,24 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let index = (at / params.plane * params.channels + number % params.channels) * params.plane + at % params.plane;
         sum += read_source(index){{ " * factors[min(index - params.source_base, params.source_len - 1u)]" if dot else "" }};
     }
+{% if subgroups %}
+    let part = subgroupAdd(sum);
+    if subgroup.first {
+        sh_sums[subgroup.number] = part;
+    }
+    workgroupBarrier();
+    sum = 0.0;
+    for (var other = 0u; other < subgroup.count; other++) {
+        sum += sh_sums[other];
+    }
+{% else %}
     for (var half = 128u; half > 0u; half /= 2u) {
         workgroupBarrier();
         sh_sums[lane] = sum;
         workgroupBarrier();
         sum += sh_sums[lane ^ half];
     }
+{% endif %}
     if lane == 0u {
         write_result(number, sum);
     }

@@ -1,6 +1,7 @@
 // One frame a workgroup: window, zero-padded FFT, and spectral peaks with both filter levels. The spectrum never
 // reaches global memory. The twin of `spectrum` and `spectral_peaks` in core's salience reference.
 {% import "shared/fft" as shared_fft %}
+{% import "shared/subgroup" as subgroup %}
 
 struct Params {
     // Offsets in `tables`.
@@ -32,6 +33,7 @@ var<workgroup> sh_exchange: array<f32, HALF>;
 {{ shared_fft.functions() }}
 {{ shared_fft.real_functions() }}
 {% include "shared/vertex" %}
+{{ subgroup.declare() if subgroups else "" }}
 
 fn sample(start: u32, index: u32) -> f32 {
     return select(0.0, samples[start + min(index, FRAME - 1u)], index < FRAME);
@@ -39,6 +41,18 @@ fn sample(start: u32, index: u32) -> f32 {
 
 // The workgroup's sums of x and y, and its maximum of z.
 fn reduce(lane: u32, value: vec3f) -> vec3f {
+{% if subgroups %}
+    let part = vec3f(subgroupAdd(value.xy), subgroupMax(value.z));
+    workgroupBarrier();
+    if subgroup.first {
+        sh_exchange[subgroup.number] = part.x;
+        sh_exchange[subgroup.number + LANES] = part.y;
+        sh_exchange[subgroup.number + 2u * LANES] = part.z;
+    }
+    workgroupBarrier();
+    var total = vec3f(0.0, 0.0, part.z);
+    for (var other = 0u; other < subgroup.count; other++) {
+{% else %}
     var total = value;
     for (var half = LANES / 2u; half > 0u; half /= 2u) {
         workgroupBarrier();
@@ -47,6 +61,7 @@ fn reduce(lane: u32, value: vec3f) -> vec3f {
         sh_exchange[lane + 2u * LANES] = total.z;
         workgroupBarrier();
         let other = lane ^ half;
+{% endif %}
         total = vec3f(
             total.x + sh_exchange[other],
             total.y + sh_exchange[other + LANES],
@@ -58,6 +73,18 @@ fn reduce(lane: u32, value: vec3f) -> vec3f {
 
 // The sum of `count` over the lanes before this one, and over all.
 fn scan(lane: u32, count: f32) -> vec2u {
+{% if subgroups %}
+    let part = subgroupAdd(count);
+    var sums = vec2f(subgroupExclusiveAdd(count), 0.0);
+    workgroupBarrier();
+    if subgroup.first {
+        sh_exchange[subgroup.number] = part;
+    }
+    workgroupBarrier();
+    for (var other = 0u; other < subgroup.count; other++) {
+        sums += sh_exchange[other] * vec2f(f32(other < subgroup.number), 1.0);
+    }
+{% else %}
     var sums = vec2f(0.0, count);
     for (var half = 1u; half < LANES; half *= 2u) {
         workgroupBarrier();
@@ -66,6 +93,7 @@ fn scan(lane: u32, count: f32) -> vec2u {
         let other = sh_exchange[lane ^ half];
         sums += vec2f(select(0.0, other, (lane & half) != 0u), other);
     }
+{% endif %}
     return vec2u(sums);
 }
 
@@ -98,7 +126,8 @@ fn rank(index: u32, count: u32) -> vec2u {
 }
 
 @compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32{{ subgroup.arguments() if subgroups else "" }}) {
+{{ subgroup.enter() if subgroups else "" }}
     let start = starts[group.x];
     var sum = vec2f();
 {% for i in range(fft.points) %}

@@ -1,7 +1,9 @@
-//! The cost model by which `Auto` chooses on a GPU, in multiply-adds. It counts work and is not fitted to any device.
+//! The cost model by which `Auto` chooses on a GPU, in multiply-adds. It counts work, and the tuner fits the
+//! balance between direct and FFT convolution to a device.
 
-use descant_core::conv::plan::{Blocks, Gather, Spectral, SpectralCosts, Target};
-use descant_shaders::{Mix, Product, RowTile};
+use descant_core::conv::plan::{Blocks, Gather, Pass, Spectral, SpectralCosts, Target};
+use descant_core::conv::{Algorithm, ConvSpec};
+use descant_shaders::{Knob, Mix, Product, RowTile, Variants};
 
 use super::direct::row_tile;
 use super::spectral::{is_fused, scratch_spectra, trips};
@@ -14,28 +16,48 @@ const BYTE: f64 = 8.0;
 const LOAD: f64 = 8.0;
 /// And while it starts a dispatch and drains it.
 const DISPATCH: f64 = 3e7;
+/// What each of Winograd's multiplies costs over a plain one, as fewer of them share a load and staging transforms.
+const WINOGRAD: f64 = 1.4;
 
 pub(super) struct GpuCosts {
     binding_floats: u64,
+    variants: Variants,
+    pass: Pass,
+    asks_for_winograd: bool,
 }
 
 impl GpuCosts {
-    pub(super) fn new(context: &Context) -> Self {
-        Self { binding_floats: context.binding_floats() as u64 }
+    pub(super) fn new(context: &Context, spec: &ConvSpec, pass: Pass) -> Self {
+        Self {
+            binding_floats: context.binding_floats() as u64,
+            variants: *context.variants(),
+            pass,
+            asks_for_winograd: *spec == spec.with_algorithm(Algorithm::Winograd),
+        }
     }
 }
 
 impl Target for GpuCosts {
     fn direct_cost(&self, gather: &Gather, winograd: bool) -> Option<f64> {
+        // With few channels, too few multiplies share each transform.
+        let repays = self.variants[Knob::Winograd] > 0 && gather.sources >= 8 && gather.targets >= 16;
+        if winograd && !repays && !self.asks_for_winograd {
+            return None;
+        }
         let (time, tile) = (gather.time, row_tile(&gather.time));
-        let [targets, _, _] = Product::new(tile, gather.sources, gather.targets).block();
+        let winograd = winograd && self.pass != Pass::WeightGradient;
+        let kernel = Product::new(tile, gather.sources, gather.targets, winograd, &self.variants);
+        let [targets, _, _] = kernel.block();
         let padded = |count: usize, multiple: usize| count.next_multiple_of(multiple) as f64 / count.max(1) as f64;
         let waste =
             padded(gather.targets, targets) * padded(time.count, RowTile::SEGMENT) * padded(time.taps, tile.taps());
-        let loads = (RowTile::SEGMENT + tile.taps()) as f64 / (RowTile::SEGMENT * tile.taps() * targets) as f64;
+        let plain = RowTile::SEGMENT * tile.taps();
+        let arithmetic = 1.2 * kernel.multiplies() as f64 / plain as f64 * if winograd { WINOGRAD } else { 1.0 };
+        let loads = (RowTile::SEGMENT + tile.taps()) as f64 / (plain * targets) as f64;
         let results = (gather.batch * gather.groups * gather.rows.rows()[1] * time.count) as f64;
         let bytes = 4.0 * results * (gather.sources + gather.targets) as f64;
-        (!winograd).then(|| gather.multiplies() * waste * (1.2 + 2.0 * LOAD * loads) + bytes * BYTE + DISPATCH)
+        let cost = gather.multiplies() * waste * (arithmetic + 2.0 * LOAD * loads) + bytes * BYTE + DISPATCH;
+        Some(cost * self.variants[Knob::DirectCost] as f64 / 100.0)
     }
 
     fn spectral_costs(&self) -> &dyn SpectralCosts {
@@ -67,7 +89,8 @@ impl SpectralCosts for GpuCosts {
             // The transforms were priced as trips of their own, but they share one.
             return 2.0 * DISPATCH * runs - 8.0 * BYTE * (first + target);
         }
-        let [rows, columns] = Mix::new(blocks.rows, blocks.columns).tile().map(|count| count as f64);
+        let [rows, columns] =
+            Mix::new(blocks.rows, blocks.columns, plan.points(), &self.variants).tile().map(|count| count as f64);
         let terms = target * whole.depth as f64 * (5.0 + 2.0 * LOAD * (1.0 / rows + 1.0 / columns));
         terms + 8.0 * BYTE * (first + second + target) + DISPATCH * runs * (1 + 3 * trips(plan.sizes)) as f64
     }

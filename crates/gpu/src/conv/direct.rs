@@ -13,6 +13,8 @@ use crate::{Context, GpuTensor, Result};
 
 pub(super) struct Direct {
     gathers: Vec<Gather>,
+    /// A weight gradient takes no notice of it.
+    winograd: bool,
     table: Option<Table>,
     /// The number of partial results, in a weight gradient.
     parts: Option<usize>,
@@ -145,7 +147,13 @@ fn row_pieces(gather: &Gather) -> (usize, usize) {
 }
 
 impl Direct {
-    pub(super) fn new(context: &Context, gathers: Vec<Gather>, pass: Pass, budget: usize) -> Result<Self> {
+    pub(super) fn new(
+        context: &Context,
+        gathers: Vec<Gather>,
+        winograd: bool,
+        pass: Pass,
+        budget: usize,
+    ) -> Result<Self> {
         const WORKGROUPS_TO_FILL_A_GPU: usize = 1024;
         let (gather, by_slot) = (&gathers[0], pass == Pass::WeightGradient);
         let table = match &gather.rows {
@@ -153,12 +161,13 @@ impl Direct {
             RowMap::Regular { .. } => None,
         };
         let parts = by_slot.then(|| {
-            let kernel = WeightGradient::new(row_tile(&gather.time), gather.sources, gather.targets);
+            let kernel =
+                WeightGradient::new(row_tile(&gather.time), gather.sources, gather.targets, context.variants());
             let rounds = (gather.batch * gather.rows.rows()[1] * row_pieces(gather).1).div_ceil(kernel.block()[2]);
             let fitting = (budget / 4).min(context.binding_floats()).min(1 << 20) / gather.weight_len();
             WORKGROUPS_TO_FILL_A_GPU.div_ceil(gradient_tiles(gather, &kernel)).min(rounds).min(fitting).max(1)
         });
-        Ok(Self { gathers, table, parts })
+        Ok(Self { gathers, winograd, table, parts })
     }
 
     pub(super) fn scratch_lens(&self) -> Vec<usize> {
@@ -203,8 +212,13 @@ impl Direct {
         }
         for items in runs(gather.batch, &[(call.first, source_len), (target, target_len)]) {
             let reads = call.first.windows(items.start * source_len..items.end * source_len);
-            let kernel =
-                Product::new(self.tile(gather, reads.len() * weights.len() > 1), gather.sources, gather.targets);
+            let kernel = Product::new(
+                self.tile(gather, reads.len() * weights.len() > 1),
+                gather.sources,
+                gather.targets,
+                self.winograd,
+                builder.context.variants(),
+            );
             let ([targets, segments, depth], taps) = (kernel.block(), kernel.tile.taps());
             let (row_segments, tap_runs) =
                 (items.len() * gather.time.count.div_ceil(RowTile::SEGMENT), gather.time.taps.div_ceil(taps));
@@ -246,7 +260,7 @@ impl Direct {
                             biased = last && call.bias.is_some(),
                             slope = if last { call.slope } else { 1.0 },
                         ));
-                    let each = targets * segments * RowTile::SEGMENT * taps * sources.len().next_multiple_of(depth);
+                    let each = targets * segments * kernel.multiplies() * sources.len().next_multiple_of(depth);
                     let cost = each as f64 * steps.len() as f64 * mean_slots / slots.max(1) as f64;
                     let bindings: Vec<_> = [read, weight, &&written]
                         .iter()
@@ -281,6 +295,7 @@ impl Direct {
                     self.tile(gather, reads.len() * gradients.len() > 1),
                     gather.sources,
                     gather.targets,
+                    builder.context.variants(),
                 );
                 let rounds = pieces(
                     (items.len() * rows * row_pieces).div_ceil(parts * kernel.block()[2]),

@@ -31,7 +31,7 @@ impl GpuConv {
     }
 
     async fn build(context: &Context, spec: ConvSpec, fixed_weights: bool) -> Result<Self> {
-        let route = Route::new(&spec, Pass::Forward, fixed_weights, &GpuCosts::new(context))?;
+        let route = Route::new(&spec, Pass::Forward, fixed_weights, &GpuCosts::new(context, &spec, Pass::Forward))?;
         let algorithm = route.algorithm();
         let forward = context.checked(|| Step::new(context, &spec, route, Pass::Forward)).await??;
         Ok(Self {
@@ -51,7 +51,7 @@ impl GpuConv {
     }
 
     async fn plan(&self, spec: &ConvSpec, pass: Pass) -> Result<Step> {
-        let route = Route::new(spec, pass, false, &GpuCosts::new(&self.context))?;
+        let route = Route::new(spec, pass, false, &GpuCosts::new(&self.context, spec, pass))?;
         self.context.checked(|| Step::new(&self.context, spec, route, pass)).await?
     }
 

@@ -166,22 +166,24 @@ impl GpuSpectral {
                 self.transform(builder, 0, call.first, [groups, rows, depth], [first, spare]);
             }
             builder.moves(&[floats(rows, depth), floats(rows, columns)]);
-            let mix = Mix::new(rows.len(), columns.len());
+            let mix = Mix::new(rows.len(), columns.len(), points, builder.context.variants());
+            let (points_apart, second_offset) = (points / mix.frequencies(), second_offset / mix.frequencies());
             let [tile_rows, tile_columns] = mix.tile();
-            let count = groups.len() * rows.len().div_ceil(tile_rows) * columns.len().div_ceil(tile_columns) * points;
+            let count =
+                groups.len() * rows.len().div_ceil(tile_rows) * columns.len().div_ceil(tile_columns) * points_apart;
             let launch = Launch {
                 kernel: Kernel::Mix(mix),
                 params: params!(
                     count,
-                    points,
+                    points = points_apart,
                     rows = rows.len(),
                     columns = columns.len(),
                     depth = depth.len(),
                     second_offset,
                     second_columns
                 ),
-                workgroups: count.div_ceil(128),
-                cost: count as f64 * (4 * tile_rows * tile_columns * depth.len()) as f64,
+                workgroups: count.div_ceil(mix.invocations()),
+                cost: count as f64 * (4 * mix.frequencies() * tile_rows * tile_columns * depth.len()) as f64,
             };
             builder.push(&launch, vec![first.whole("a block of spectra")?, second, sums.whole("a block of spectra")?]);
 

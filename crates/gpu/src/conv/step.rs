@@ -63,8 +63,8 @@ enum Conversion {
 impl Step {
     pub(super) fn new(context: &Context, spec: &ConvSpec, route: Route, pass: Pass) -> Result<Self> {
         let (scratch_lens, work) = match route {
-            Route::Direct { gathers, .. } => {
-                let direct = Direct::new(context, gathers, pass, spec.scratch_bytes())?;
+            Route::Direct { gathers, winograd } => {
+                let direct = Direct::new(context, gathers, winograd, pass, spec.scratch_bytes())?;
                 (direct.scratch_lens(), Kind::Direct(direct))
             }
             Route::Spectral(plan, blocks) => {

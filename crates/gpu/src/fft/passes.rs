@@ -100,7 +100,7 @@ impl Passes {
         let sizes = if ends.middle == Middle::Unpair { vec![size / 2] } else { pass_sizes(size, inner > 1) };
         let (mut passes, mut span) = (Vec::new(), 1);
         for (index, &radix) in sizes.iter().enumerate() {
-            let mut kernel = FftPass::new(radix, inner > 1 || sizes.len() > 1);
+            let mut kernel = FftPass::new(radix, inner > 1 || sizes.len() > 1, context.variants());
             kernel.middle = if index > 0 { Middle::Twiddle } else { ends.middle };
             let mut tables = kernel.fft.twiddles();
             let stride = if sizes.len() > 1 { size / radix } else { 1 };

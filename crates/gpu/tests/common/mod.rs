@@ -1,12 +1,20 @@
 #![allow(dead_code, reason = "each test file uses some of it")]
 
+use descant_core::conv::Algorithm;
+use descant_core::conv::check::{Case, Results};
 use descant_core::tensor::{TOLERANCE, Tensor, relative_error};
-use descant_gpu::{Context, ContextOptions, GpuTensor, Result, Work};
+use descant_gpu::conv::GpuConv;
+use descant_gpu::{Context, ContextOptions, GpuTensor, Result, Store, Work};
 use pollster::block_on;
 
 /// A device at WebGPU's default limits. A machine with no adapter fails the tests.
 pub fn context() -> Context {
     block_on(Context::new(ContextOptions { allow_software: true, default_limits: true })).unwrap()
+}
+
+/// A device with all the limits and features of its adapter.
+pub fn roomy_context(store: Option<Store>) -> Context {
+    block_on(Context::open(None, ContextOptions { allow_software: true, default_limits: false }, store)).unwrap()
 }
 
 /// A borrowed device whose bindings and buffers hold only `bytes`, so that small work must be split.
@@ -41,6 +49,25 @@ pub fn submit(work: impl Future<Output = Result<Work>>) -> Work {
     let work = block_on(work).unwrap();
     block_on(work.submit()).unwrap();
     work
+}
+
+pub fn run_conv(context: &Context, case: &Case, algorithm: Algorithm) -> Results {
+    let (input, grad_output) = (upload(context, &case.input), upload(context, &case.grad_output));
+    let parameters = case.parameters.as_ref().map(|tensor| upload(context, tensor));
+    let (output, grad_input) = (poisoned(context, grad_output.shape()), poisoned(context, input.shape()));
+    let gradients = parameters.as_ref().map(|tensor| poisoned(context, tensor.shape()));
+    let mut conv = block_on(GpuConv::new(context, case.spec.with_algorithm(algorithm))).unwrap();
+    let works = [
+        submit(conv.forward(&input, parameters.as_ref(), &output)),
+        submit(conv.input_gradient(&grad_output, parameters.as_ref(), &grad_input)),
+    ];
+    assert!(works.iter().all(|work| work.scratch_bytes() <= case.spec.scratch_bytes()));
+    drop(submit(conv.parameter_gradients(&input, &grad_output, parameters.as_ref(), gradients.as_ref())));
+    Results {
+        output: download(&output),
+        grad_input: download(&grad_input),
+        gradients: gradients.as_ref().map(download),
+    }
 }
 
 #[track_caller]
