@@ -1,7 +1,6 @@
 //! Reads a golden file.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use descant_core::tensor::Tensor;
 use safetensors::{Dtype, SafeTensors};
@@ -38,14 +37,13 @@ pub struct GoldenFile {
 
 impl GoldenFile {
     /// Reads its metadata and all its tensors.
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path)?;
-        let (_, header) = SafeTensors::read_metadata(&bytes)?;
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let (_, header) = SafeTensors::read_metadata(bytes)?;
         let text = |key: &str| {
             header.metadata().as_ref().and_then(|all| all.get(key)).ok_or_else(|| format!("the metadata has no {key}"))
         };
         let (mut inputs, mut wanted) = (Tensors::new(), Tensors::new());
-        for (name, stored) in SafeTensors::deserialize(&bytes)?.tensors() {
+        for (name, stored) in SafeTensors::deserialize(bytes)?.tensors() {
             if stored.dtype() != Dtype::F32 {
                 return Err(format!("{name} is {:?}, not F32", stored.dtype()).into());
             }

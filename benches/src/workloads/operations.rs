@@ -6,7 +6,7 @@ use descant_core::harmonic::Harmonics;
 use serde::Serialize;
 
 #[derive(Clone, Serialize)]
-pub struct Workload {
+pub struct Operation {
     pub name: String,
     op: String,
     pub input: Vec<usize>,
@@ -60,7 +60,7 @@ const ORDINARY: [([usize; 6], &[usize]); 11] = [
     ([3, 2, 4, 4, 1, 64], &[9, 17]),
 ];
 
-impl Workload {
+impl Operation {
     pub fn all() -> Vec<Self> {
         let harmonic = ["harmonic", "log_harmonic"].into_iter().flat_map(|family| {
             PAPER.map(|(setting, [anchor, inputs, outputs, side, kernel])| {
@@ -79,17 +79,31 @@ impl Workload {
         let ordinary = ORDINARY
             .into_iter()
             .flat_map(|(shape, kernels)| kernels.iter().map(move |&kernel| Self::ordinary(shape, kernel)));
-        let rfft = Self {
-            name: "rfft/b2100_n8192".into(),
+        harmonic.chain(other).chain(ordinary).chain([Self::rfft("rfft/b2100_n8192", [2100, 8192])]).collect()
+    }
+
+    /// Small enough for a software adapter. Those that the peers lack are named apart.
+    pub fn quick() -> Vec<Self> {
+        vec![
+            Self::harmonic("quick/harmonic".into(), [[1, 16, 64, 64], [32, 16, 5, 5]], 1, None),
+            Self::harmonic("quick/log_harmonic".into(), [[1, 16, 64, 64], [32, 16, 3, 3]], 1, Some(8.0)),
+            Self::ordinary([1, 3, 3, 2, 1, 4096], 33),
+            Self::ordinary([1, 3, 3, 2, 1, 4096], 1025),
+            Self::rfft("quick/rfft", [64, 8192]),
+        ]
+    }
+
+    fn rfft(name: &str, input: [usize; 2]) -> Self {
+        Self {
+            name: name.into(),
             op: "rfft".into(),
-            input: vec![2100, 8192],
+            input: input.into(),
             weight: None,
             padding: None,
             groups: 1,
             anchor: None,
             bins_per_octave: None,
-        };
-        harmonic.chain(other).chain(ordinary).chain([rfft]).collect()
+        }
     }
 
     fn harmonic(name: String, [input, weight]: Shapes, anchor: usize, bins_per_octave: Option<f64>) -> Self {

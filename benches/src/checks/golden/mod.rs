@@ -2,10 +2,8 @@
 
 mod cpu;
 mod file;
-mod gpu;
+pub(crate) mod gpu;
 mod problem;
-
-use std::path::Path;
 
 use descant_core::Error;
 use descant_core::conv::{Algorithm, ConvSpec};
@@ -16,52 +14,33 @@ use self::file::{GoldenFile, Tensors};
 use self::problem::Problem;
 use crate::Result;
 
-/// Runs every golden file in `dir`, prints a line for each and a total, and tells whether all passed.
-pub fn verify(dir: &Path, gpu: Option<&Context>) -> Result<bool> {
-    let entries = std::fs::read_dir(dir).map_err(|error| format!("{}: {error}", dir.display()))?;
-    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "safetensors"));
-    paths.sort();
-    if paths.is_empty() {
-        return Err(format!("{} holds no .safetensors file", dir.display()).into());
-    }
-    let mut failed = 0;
-    for path in &paths {
-        let name = path.file_name().unwrap_or_default().display();
-        match verify_file(path, gpu) {
-            Ok(errors) => println!("ok     {name}: {errors}"),
-            Err(cause) => {
-                failed += 1;
-                println!("FAILED {name}: {cause}");
-            }
-        }
-    }
-    println!("{} passed, {failed} failed", paths.len() - failed);
-    Ok(failed == 0)
+pub(super) fn op(bytes: &[u8]) -> Result<String> {
+    Ok(GoldenFile::read(bytes)?.op)
 }
 
-/// The worst error of each algorithm, as text.
-fn verify_file(path: &Path, gpu: Option<&Context>) -> Result<String> {
-    let GoldenFile { op, params, mut inputs, wanted } = GoldenFile::read(path)?;
+/// Runs one golden file through every algorithm that applies, and gives the worst error of each as text.
+pub async fn verify(bytes: &[u8], gpu: Option<&Context>) -> Result<String> {
+    let GoldenFile { op, params, mut inputs, wanted } = GoldenFile::read(bytes)?;
     let mut problem = Problem::new(&op, params, &mut inputs)?;
-    let check = |problem: &Problem| {
+    let check = async |problem: &Problem| {
         let results = match gpu {
-            Some(context) => pollster::block_on(gpu::run(context, problem))?,
+            Some(context) => gpu::run(context, problem).await?,
             None => cpu::run(problem)?,
         };
         compare(&problem.result_names().zip(results).collect(), &wanted)
     };
     let Problem::Conv(case) = &problem else {
-        return Ok(format!("{:.1e}", check(&problem)?));
+        return Ok(format!("{:.1e}", check(&problem).await?));
     };
     let (spec, mut errors, mut passed) = (case.spec.clone(), Vec::new(), true);
     for algorithm in Algorithm::ALL {
         if let Problem::Conv(case) = &mut problem {
             case.spec = spec.with_algorithm(algorithm);
         }
-        match check(&problem) {
+        match check(&problem).await {
             Ok(error) => errors.push(format!("{algorithm:?} {error:.1e}")),
             Err(refusal) if may_be_refused(&spec, algorithm) && names_the_algorithm(refusal.as_ref()) => {}
+            Err(lost) if matches!(lost.downcast_ref(), Some(GpuError::Lost(_))) => return Err(lost),
             Err(cause) => {
                 passed = false;
                 errors.push(format!("{algorithm:?}: {cause}"));

@@ -1,0 +1,42 @@
+//! Reads and writes files, with their names in any error.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use descant_bench::Result;
+use descant_bench::results::Report;
+
+pub fn at<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    Ok(work().map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+pub fn read_report(path: &Path) -> Result<Report> {
+    at(path, || Report::from_json(&fs::read(path)?))
+}
+
+/// The files of a folder that have this extension, in order. There must be one.
+pub fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut paths: Vec<_> = at(folder, || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect())?;
+    paths.retain(|path| path.extension().is_some_and(|own| own == extension));
+    paths.sort();
+    if paths.is_empty() { Err(format!("{} holds no .{extension} file", folder.display()).into()) } else { Ok(paths) }
+}
+
+/// A run that is killed leaves the last whole file.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    at(path, || {
+        // A rename would replace a link, a device or a pipe.
+        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+            return Ok(fs::write(path, text)?);
+        }
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut draft = path.as_os_str().to_owned();
+        draft.push(format!(".{}.draft", std::process::id()));
+        fs::write(&draft, text)?;
+        Ok(fs::rename(draft, path)?)
+    })
+}
+
+pub fn write_report(path: &Path, report: &Report) -> Result<()> {
+    write(path, &(serde_json::to_string_pretty(report)? + "\n"))
+}
