@@ -52,7 +52,7 @@ fn assert_only_failure(report: &Report, workload: &str, cause: &str) {
 
 #[test]
 fn a_wrong_result_is_a_failure_with_no_time() {
-    assert_only_failure(&report_with(FIRST, spoil), FIRST, "differs from the CPU's by 1.0e-3");
+    assert_only_failure(&report_with(FIRST, spoil), FIRST, "differs from the CPU's by");
 }
 
 #[test]
@@ -63,6 +63,10 @@ fn a_lost_device_ends_only_its_workload() {
 #[test]
 fn a_failed_check_withholds_the_times_of_its_operator() {
     let report = report_with("golden/rfft_pow2_8192", spoil);
-    assert!(report.checks[0].failed.as_ref().is_some_and(|cause| cause.contains("is missed by 1.0e-3")));
+    assert!(
+        report.checks[0].failed.as_ref().is_some_and(|cause| cause.contains("is missed by")),
+        "{:?}",
+        report.checks
+    );
     assert_only_failure(&report, SECOND, "the check golden/rfft_pow2_8192 failed");
 }

@@ -224,6 +224,8 @@ impl Faults {
             if let Some(error) = scope.await {
                 // A failed creation leaves an invalid object, which must not be handed out again.
                 self.context.clear_caches();
+                // wgpu announces a loss only when it is polled, and until then just refuses work.
+                drop(self.context.device.poll(wgpu::PollType::Poll));
                 return Err(self.context.loss().unwrap_or(error.into()));
             }
         }

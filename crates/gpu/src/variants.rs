@@ -14,10 +14,10 @@ const NVIDIA: u32 = 0x10de;
 const QUALCOMM: u32 = 0x5143;
 
 /// How a vendor's GPUs depart from the portable variants. These follow from the registers that an invocation may use
-/// before it spills, and not from timings.
+/// before it spills, and not from timings. Winograd trades multiplies for loads, so only the tuner turns it on.
 fn preferences(vendor: u32) -> &'static [(Knob, usize)] {
     match vendor {
-        AMD | NVIDIA => &[(Knob::Winograd, 4), (Knob::Subgroups, 1)],
+        AMD | NVIDIA => &[(Knob::Subgroups, 1)],
         APPLE => &[(Knob::MixTile, 4), (Knob::GradientChannels, 4), (Knob::Subgroups, 1)],
         ARM | IMAGINATION | INTEL | QUALCOMM => &[
             (Knob::ProductChannels, 4),
