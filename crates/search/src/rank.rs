@@ -52,3 +52,28 @@ fn shortlist(places: &[Vec<Place>], count: usize, top: usize) -> Vec<(usize, Pla
     });
     all
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tunes;
+
+    #[test]
+    fn instruction_sets_agree() {
+        let query = Query::new(&tunes().next().unwrap().melody()).unwrap();
+        let best = Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let levels = [Some(Level::baseline()), best.as_avx2().map(Level::Avx2)];
+        #[cfg(not(target_arch = "x86_64"))]
+        let levels = [Some(Level::baseline())];
+        for tune in tunes().take(5) {
+            let song = Song::from_melody("", &tune.melody()).unwrap().curve;
+            let scored = |level| -> Vec<_> {
+                let places = Scanner::new(level, &query).places(&song, &mut Default::default());
+                let aligner = Aligner::new(level, &query);
+                places.into_iter().map(|place| (place, aligner.score(&song, place, &mut Default::default()))).collect()
+            };
+            levels.into_iter().flatten().for_each(|level| assert_eq!(scored(level), scored(best)));
+        }
+    }
+}

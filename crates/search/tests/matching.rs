@@ -28,7 +28,7 @@ fn sing(song: &Melody, seconds: f64, place: impl Fn(f64) -> f64, semitones: impl
 #[test]
 fn reports_place_key_and_tempo() {
     let (index, song) = (book(), tune("Scarborough Fair"));
-    for (start, tempo, semitones) in [(0.0, 1.0, 0.0), (3.3, 0.5, -14.3), (6.0, 2.0, 25.6), (11.2, 1.27, 0.5)] {
+    for (start, tempo, semitones) in [(0.0, 1.0, 0.0), (3.3, 0.5, -14.3), (6.0, 2.0, 25.6), (12.3, 1.27, 0.5)] {
         let query = sing(&song, 8.0 / tempo, |time| start + time * tempo, |_| semitones);
         let found = &index.search(&query, 1).unwrap()[0];
         let summary = (&found.song, found.start_seconds, found.end_seconds, found.tempo_ratio);

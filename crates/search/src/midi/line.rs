@@ -8,7 +8,7 @@ const HOP_SECONDS: f64 = 0.01;
 /// Notes that start this close together are one chord.
 const CHORD_SECONDS: f64 = 0.035;
 /// The overlap of two notes that are played legato.
-const LEGATO_SECONDS: f64 = 0.12;
+pub(super) const LEGATO_SECONDS: f64 = 0.12;
 /// A leap down by more semitones than this may be the accompaniment, heard in a rest of the tune.
 const WIDEST_LEAP: u8 = 12;
 /// After a longer rest, the tune may come back in any register.

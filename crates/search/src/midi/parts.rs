@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use midly::{Format, MetaMessage, MidiMessage, Smf, Timing, TrackEvent, TrackEventKind};
 
+use super::line::LEGATO_SECONDS;
 use super::{Note, is_midi};
 use crate::MAX_SONG_SECONDS;
 use crate::error::{Result, SearchError};
@@ -75,8 +76,8 @@ fn with_ticks<'a>(track: &[TrackEvent<'a>]) -> impl Iterator<Item = (u64, TrackE
 
 fn read_track(track: &[TrackEvent], clock: &Clock, score: &mut Score) {
     let mut parts: BTreeMap<u8, Part> = BTreeMap::new();
-    // The number in its part of the note that each channel and key is playing.
-    let mut held: BTreeMap<(u8, u8), usize> = BTreeMap::new();
+    // The number in its part of the note that each channel and key is playing, and whether the key was already down.
+    let mut held: BTreeMap<(u8, u8), (usize, bool)> = BTreeMap::new();
     let (mut name, mut now) = (String::new(), 0.0);
     for (tick, event) in with_ticks(track) {
         now = clock.seconds(tick);
@@ -98,19 +99,17 @@ fn read_track(track: &[TrackEvent], clock: &Clock, score: &mut Score) {
                     _ => continue,
                 };
                 let slot = (channel.as_int(), key);
-                if let Some(&number) = held.get(&slot) {
-                    // A repeated note may be struck just before the one before it is released.
-                    let is_late_release = !is_down
-                        && part.notes[number].start == now
-                        && part.notes[..number].last().is_some_and(|note| note.key == key && note.end == now);
-                    if !is_late_release {
-                        part.notes[number].end = now;
-                        held.remove(&slot);
-                    }
-                }
                 if is_down {
-                    held.insert(slot, part.notes.len());
+                    held.insert(slot, (part.notes.len(), held.contains_key(&slot)));
                     part.notes.push(Note { start: now, end: f64::INFINITY, key });
+                } else if let Some((number, is_restruck)) = held.remove(&slot) {
+                    let note = &mut part.notes[number];
+                    // A repeated note may be struck just before the one before it is released.
+                    if is_restruck && now - note.start < LEGATO_SECONDS {
+                        held.insert(slot, (number, false));
+                    } else {
+                        note.end = now;
+                    }
                 }
             }
             _ => {}
@@ -119,9 +118,11 @@ fn read_track(track: &[TrackEvent], clock: &Clock, score: &mut Score) {
     for mut part in parts.into_values().filter(|part| !part.notes.is_empty()) {
         // A note that is never released ends when the next one starts.
         let mut next_start = now;
-        for note in part.notes.iter_mut().rev() {
-            note.end = if note.end.is_finite() { note.end } else { next_start }.max(note.start + MIN_NOTE_SECONDS);
-            next_start = note.start;
+        for chord in part.notes.chunk_by_mut(|a, b| a.start == b.start).rev() {
+            for note in &mut *chord {
+                note.end = if note.end.is_finite() { note.end } else { next_start }.max(note.start + MIN_NOTE_SECONDS);
+            }
+            next_start = chord[0].start;
         }
         score.parts.push(Part { name: name.clone(), ..part });
     }
