@@ -72,3 +72,7 @@ struct FftPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/harmonic.md")]
 struct HarmonicPage;
+
+#[cfg(all(doctest, feature = "search"))]
+#[doc = include_str!("../../../docs/search.md")]
+struct SearchPage;

@@ -34,8 +34,9 @@ const REST_WARP_COST: u16 = 20;
 /// The cost of moving to the next key.
 const DRIFT_COST: u16 = 140;
 
-/// What a score loses at half or double speed. Slow enough, a busy tune has a stretch like almost any query.
-const TEMPO_PENALTY: f32 = 0.05;
+/// What a score loses at half and at double speed. Slow enough, a busy tune has a stretch like almost any query.
+const SLOW_PENALTY: f32 = 0.05;
+const FAST_PENALTY: f32 = 0.015;
 /// What it loses away from the song's first note, where people most often begin.
 const MIDDLE_PENALTY: f32 = 0.025;
 const OPENING_FRAMES: f32 = 12.0;
@@ -121,7 +122,8 @@ impl<'a> Aligner<'a> {
         let last = dispatch!(self.level, simd => self.fill(simd, &scratch.song, &mut scratch.table, 2));
         let cost = last.iter().flatten().copied().min().unwrap_or(u16::MAX);
         let is_opening = (place.start - song.first_voiced() as f32).abs() < OPENING_FRAMES;
-        let penalty = TEMPO_PENALTY * place.tempo.log2().powi(2) + if is_opening { 0.0 } else { MIDDLE_PENALTY };
+        let tempo_penalty = if place.tempo < 1.0 { SLOW_PENALTY } else { FAST_PENALTY };
+        let penalty = tempo_penalty * place.tempo.log2().powi(2) + if is_opening { 0.0 } else { MIDDLE_PENALTY };
         (1.0 - f32::from(cost) / self.worst - penalty).max(0.0)
     }
 

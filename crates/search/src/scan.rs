@@ -29,7 +29,7 @@ const POINTS: usize = 32;
 const LAGS: [usize; 3] = [1, 4, 9];
 /// The most that an interval can cost: two semitones. The intervals of two points then sum within a byte.
 const MAX_ERROR: u8 = 42;
-/// The cost of each tempo further from the song's own.
+/// The cost of each tempo further below the song's own.
 const TEMPO_COST: u16 = 8;
 /// A song offers this many places, and one more for each `PLACES_PER_OFFER` of its length.
 const MIN_OFFERS: usize = 3;
@@ -133,7 +133,8 @@ impl Scanner {
                 for ((key, &offset), &class) in keys.iter_mut().zip(&pattern.offsets).zip(&self.classes) {
                     *key = u8x64::from_slice(simd, &classes[usize::from(offset)..][..BLOCK]) - class;
                 }
-                let [mut even, mut odd] = [u16x32::splat(simd, number.abs_diff(TEMPI / 2) as u16 * TEMPO_COST); 2];
+                let [mut even, mut odd] =
+                    [u16x32::splat(simd, (TEMPI / 2).saturating_sub(number) as u16 * TEMPO_COST); 2];
                 for pair in 0..POINTS / 2 {
                     let mut errors = u8x64::splat(simd, 0);
                     for point in [2 * pair, 2 * pair + 1] {
