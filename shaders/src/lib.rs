@@ -3,6 +3,7 @@
 
 mod conv;
 mod fft;
+mod neural;
 mod salience;
 mod samples;
 mod variants;
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 pub use crate::conv::{Mix, Product, RowTile, WeightGradient};
 pub use crate::fft::{Access, FftPass, Middle};
+pub use crate::neural::{Neural, NeuralPlane};
 pub use crate::salience::{HarmonicSum, SpectralPeaks};
 pub use crate::variants::{Knob, Variants};
 pub use crate::workgroup_fft::WorkgroupFft;
@@ -37,6 +39,14 @@ pub const TEMPLATES: &[(&str, &str)] = templates![
     "ceilings/multiply_add",
     "salience/spectral_peaks",
     "salience/harmonic_sum",
+    "neural/shapes",
+    "neural/spectra",
+    "neural/compress",
+    "neural/plane",
+    "neural/pooling",
+    "neural/pool",
+    "neural/context",
+    "neural/readout",
     "fft/pass",
     "fft/array",
     "fft/tiles",
@@ -63,6 +73,8 @@ pub enum Kernel {
     SpectralPeaks(SpectralPeaks),
     /// From spectral peaks to salience and its peaks.
     HarmonicSum(HarmonicSum),
+    /// A stage of the salience network.
+    Neural(Neural),
     /// One pass of an FFT.
     FftPass(FftPass),
     /// A plain copy, to measure bandwidth.
@@ -124,6 +136,7 @@ impl Kernel {
         match self {
             Self::SpectralPeaks(_) => "salience/spectral_peaks",
             Self::HarmonicSum(_) => "salience/harmonic_sum",
+            Self::Neural(stage) => stage.name(),
             Self::FftPass(_) => "fft/pass",
             Self::Copy {} => "ceilings/copy",
             Self::MultiplyAdd {} => "ceilings/multiply_add",

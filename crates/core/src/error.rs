@@ -26,6 +26,9 @@ pub enum Error {
         /// Its size.
         bytes: u64,
     },
+    /// A model file is damaged, or holds another network or format version.
+    #[error("the model file {0}")]
+    Model(String),
     /// Audio holds NaN or infinity.
     #[error("the sample at {seconds:.4} s is not a finite number")]
     NonFiniteSample {

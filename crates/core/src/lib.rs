@@ -8,6 +8,7 @@ pub mod evaluate;
 pub mod fft;
 pub mod harmonic;
 pub mod melody;
+pub mod neural;
 pub mod notes;
 pub mod resample;
 pub mod salience;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use rubato::audioadapter_buffers::direct::SequentialSlice;
-use rubato::{Fft, FixedSync, Resampler as _, WindowFunction};
+use rubato::{Async, Fft, FixedAsync, FixedSync, SincInterpolationParameters, WindowFunction};
 
 use crate::{Error, Result};
 
@@ -17,18 +17,52 @@ const MIN_BLOCK: usize = 512;
 /// A streaming sample-rate converter with no delay: output sample `i` lies at exactly `i / to_hz` seconds.
 ///
 /// `n` samples in give `ceil(n * to_hz / from_hz)` out, with the same values however the input is cut up.
-#[derive(Debug)]
 pub struct Resampler {
     /// `None` when the rates are equal.
     filter: Option<BlockFilter>,
 }
 
 impl Resampler {
+    /// A [`prompt`](Self::prompt) resampler holds a sample back for at most this long.
+    pub(crate) const PROMPT_DELAY_SECONDS: f64 = 0.006;
+
     /// Prepares to convert between two rates, both within [`SAMPLE_RATES`].
     pub fn new(from_hz: u32, to_hz: u32) -> Result<Self> {
         Error::check_range("the sample rate", from_hz, SAMPLE_RATES)?;
         Error::check_range("the target sample rate", to_hz, SAMPLE_RATES)?;
-        Ok(Self { filter: (from_hz != to_hz).then(|| BlockFilter::new(from_hz as usize, to_hz as usize)) })
+        Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
+            let common = greatest_common_divisor(from_hz, to_hz);
+            // The delay is half a block, which is a whole number of samples at both rates only if both sizes are even.
+            let periods = MIN_BLOCK.div_ceil(from_hz.min(to_hz) / common).next_power_of_two().max(2);
+            let block = from_hz / common * periods;
+            Fft::new_custom(from_hz, to_hz, block, 1, 1, WindowFunction::BlackmanHarris, FixedSync::Both)
+        }))
+    }
+
+    /// For live audio: a filter of 8 ms, on blocks of 1 ms. It is slower, and its times may be off by a sample.
+    pub(crate) fn prompt(from_hz: u32, to_hz: u32) -> Result<Self> {
+        Error::check_range("the sample rate", from_hz, 8000..=*SAMPLE_RATES.end())?;
+        Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
+            let sinc = SincInterpolationParameters::new(from_hz / 1000 * 8, WindowFunction::BlackmanHarris);
+            Async::new_sinc(to_hz as f64 / from_hz as f64, 1.0, &sinc, from_hz / 1000, 1, FixedAsync::Input)
+        }))
+    }
+
+    fn build<R: rubato::Resampler<f32> + 'static>(
+        from_hz: u32,
+        to_hz: u32,
+        make: impl FnOnce(usize, usize) -> std::result::Result<R, rubato::ResamplerConstructionError>,
+    ) -> Self {
+        let filter = || BlockFilter {
+            blocks: Box::new(
+                make(from_hz as usize, to_hz as usize).expect("the rates and the block size are positive"),
+            ),
+            rates: [from_hz, to_hz].map(u64::from),
+            pending: Vec::new(),
+            taken: 0,
+            made: 0,
+        };
+        Self { filter: (from_hz != to_hz).then(filter) }
     }
 
     /// Takes the next piece of input and appends the samples that it completes to `output`.
@@ -48,28 +82,21 @@ impl Resampler {
 }
 
 /// Feeds rubato whole blocks and drops its delay.
-#[derive(Debug)]
 struct BlockFilter {
-    fft: Fft<f32>,
+    blocks: Box<dyn rubato::Resampler<f32>>,
+    rates: [u64; 2],
     /// Less than one block of input.
     pending: Vec<f32>,
-    started: bool,
+    /// Samples taken, and samples made, of which the first are the delay.
+    taken: u64,
+    made: u64,
 }
 
 impl BlockFilter {
-    fn new(from_hz: usize, to_hz: usize) -> Self {
-        let common = greatest_common_divisor(from_hz, to_hz);
-        // The delay is half a block, which is a whole number of samples at both rates only if both sizes are even.
-        let periods = MIN_BLOCK.div_ceil(from_hz.min(to_hz) / common).next_power_of_two().max(2);
-        let block = from_hz / common * periods;
-        let fft = Fft::new_custom(from_hz, to_hz, block, 1, 1, WindowFunction::BlackmanHarris, FixedSync::Both)
-            .expect("the rates and the block size are positive");
-        Self { fft, pending: Vec::with_capacity(block), started: false }
-    }
-
     fn push(&mut self, mut input: &[f32], output: &mut Vec<f32>) {
-        let block = self.fft.fft_size_in();
+        self.taken += input.len() as u64;
         while !input.is_empty() {
+            let block = self.blocks.input_frames_next();
             let (piece, rest) = input.split_at(input.len().min(block - self.pending.len()));
             self.pending.extend_from_slice(piece);
             if self.pending.len() == block {
@@ -80,27 +107,26 @@ impl BlockFilter {
     }
 
     fn finish(mut self, output: &mut Vec<f32>) {
-        let (block_in, block_out) = (self.fft.fft_size_in() as u64, self.fft.fft_size_out() as u64);
-        let delayed = if self.started { self.fft.output_delay() } else { 0 };
-        let end = output.len() + delayed + (self.pending.len() as u64 * block_out).div_ceil(block_in) as usize;
-        while output.len() < end {
+        let wanted = (self.taken * self.rates[1]).div_ceil(self.rates[0]) + self.blocks.output_delay() as u64;
+        while self.made < wanted {
             self.convert_pending(output);
         }
-        output.truncate(end);
+        output.truncate(output.len().saturating_sub((self.made - wanted) as usize));
     }
 
     /// Converts the pending samples, padded with zeros to one block.
     fn convert_pending(&mut self, output: &mut Vec<f32>) {
-        let (block_in, block_out, start) = (self.fft.fft_size_in(), self.fft.fft_size_out(), output.len());
+        let (block_in, room, start) = (self.blocks.input_frames_next(), self.blocks.output_frames_next(), output.len());
         self.pending.resize(block_in, 0.0);
-        output.resize(start + block_out, 0.0);
+        output.resize(start + room, 0.0);
         let from = SequentialSlice::new(&self.pending, 1, block_in).expect("one block of input");
-        let mut to = SequentialSlice::new_mut(&mut output[start..], 1, block_out).expect("one block of output");
-        self.fft.process_into_buffer(&from, &mut to, None).expect("the buffers have rubato's own sizes");
+        let mut to = SequentialSlice::new_mut(&mut output[start..], 1, room).expect("one block of output");
+        let (_, made) =
+            self.blocks.process_into_buffer(&from, &mut to, None).expect("the buffers have rubato's own sizes");
+        output.truncate(start + made);
+        output.drain(start..start + made.min((self.blocks.output_delay() as u64).saturating_sub(self.made) as usize));
         self.pending.clear();
-        if !std::mem::replace(&mut self.started, true) {
-            output.drain(start..start + self.fft.output_delay());
-        }
+        self.made += made as u64;
     }
 }
 

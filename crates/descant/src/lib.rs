@@ -3,6 +3,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | Extract a melody from polyphonic music | [`Extractor`] |
+//! | Follow one as it is played | [`LiveMelody`] |
 //! | Convolve or transform in one call | [`conv1d`], [`harmonic_conv`], [`rfft`], [`spectrogram`] |
 //! | Do the same on a chosen device | [`Compute`] |
 //! | Train or load a layer | [`ConvLayer`] |
@@ -18,6 +19,7 @@
 //! | `safetensors` | Loading the parameters of layers |
 //! | `search` | Query by humming, in the module of that name, with `audio` |
 //! | `cli` (default) | The `descant` command, with `audio`, `formats` and `search` |
+//! | `microphone` | Microphone input for `descant live`; on Linux it needs ALSA's headers |
 
 #[cfg(feature = "ndarray")]
 mod arrays;
@@ -30,6 +32,7 @@ mod extractor;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod layer;
+mod model_file;
 mod operand;
 mod plans;
 #[cfg(feature = "search")]
@@ -41,7 +44,8 @@ pub use arrays::IntoArray;
 pub use compute::short::*;
 pub use compute::{Compute, Gradients};
 pub use descant_core::Error as InputError;
-pub use descant_core::melody::{Melody, Pitch, ProminenceWeights, Settings, TrackingSettings, track};
+pub use descant_core::melody::{Melody, Method, Pitch, ProminenceWeights, Settings, TrackingSettings, track};
+pub use descant_core::neural::{LiveMelody, LivePitch, Model};
 pub use descant_core::salience::{Candidate, Candidates, DenseSalience, SalienceSettings};
 pub use descant_core::tensor::{Tensor, TensorView};
 pub use descant_core::{evaluate, notes, synth};
@@ -53,6 +57,7 @@ pub use device::devices;
 pub use error::{Error, Result};
 pub use extractor::*;
 pub use layer::ConvLayer;
+pub use model_file::load_model;
 pub use operand::AsTensor;
 pub use plans::{conv, convolver, fft, harmonic};
 pub use source::{Samples, Source};

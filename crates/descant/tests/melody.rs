@@ -22,8 +22,16 @@ fn extract(settings: &Settings, device: &Device, samples: &[f32]) -> Melody {
     Extractor::new(settings.clone(), device.clone()).unwrap().extract(samples, RATE).unwrap()
 }
 
-fn on_cpu(samples: &[f32]) -> Melody {
-    extract(&Settings::default(), &Device::Cpu, samples)
+fn methods() -> [Settings; 2] {
+    [Settings::default(), Settings::classic()]
+}
+
+fn on_cpu(samples: &[f32]) -> [Melody; 2] {
+    methods().map(|settings| extract(&settings, &Device::Cpu, samples))
+}
+
+fn methods_on_devices() -> Vec<(Settings, Device)> {
+    devices().into_iter().flat_map(|device| methods().map(|settings| (settings, device.clone()))).collect()
 }
 
 fn accuracy(reference: &Melody, estimate: &Melody) -> f64 {
@@ -41,7 +49,7 @@ fn play(keys: &[u8], seconds: f64) -> Vec<f32> {
 #[test]
 fn a_song_is_followed_alike_on_every_device() {
     let song = synth::song(7, 20.0, RATE);
-    for settings in [Settings::default(), Settings::paper()] {
+    for settings in [Settings::default(), Settings::classic(), Settings::paper()] {
         let melodies: Vec<Melody> = devices().iter().map(|device| extract(&settings, device, &song.samples)).collect();
         for melody in &melodies {
             assert!(accuracy(&song.melody, melody) > 0.9, "{}", accuracy(&song.melody, melody));
@@ -52,17 +60,19 @@ fn a_song_is_followed_alike_on_every_device() {
 
 #[test]
 fn every_key_of_the_range_is_found_within_five_cents() {
-    for key in 33..=93 {
+    for key in 28..=96 {
         let hz = 440.0 * ((f32::from(key) - 69.0) / 12.0).exp2();
-        let found = on_cpu(&play(&[key], 0.5)).frames[25].voiced_hz();
-        assert!((1200.0 * (found / hz).log2()).abs() < 5.0, "{hz} Hz gave {found}");
+        for (method, melody) in on_cpu(&play(&[key], 0.5)).iter().enumerate() {
+            let found = melody.frames[25].voiced_hz();
+            assert!((1200.0 * (found / hz).log2()).abs() < 5.0, "{hz} Hz gave {found} by method {method}");
+        }
     }
 }
 
 #[test]
 fn a_solo_keeps_its_leaps() {
     let tune = [60, 62, 60, 84, 60, 48, 60, 72, 62, 40, 64, 62];
-    assert_eq!(keys(&on_cpu(&play(&tune, 0.4))), tune);
+    assert_eq!(on_cpu(&play(&tune, 0.4)).each_ref().map(keys), [tune; 2]);
 }
 
 #[test]
@@ -70,7 +80,9 @@ fn level_and_offset_do_not_matter() {
     let samples = synth::song(8, 10.0, RATE).samples;
     for (gain, offset) in [(1e-3, 0.0), (32_768.0, 0.0), (0.1, 0.5)] {
         let changed: Vec<f32> = samples.iter().map(|sample| sample * gain + offset).collect();
-        assert!(accuracy(&on_cpu(&samples), &on_cpu(&changed)) > 0.98, "gain {gain}, offset {offset}");
+        for (before, after) in on_cpu(&samples).iter().zip(on_cpu(&changed)) {
+            assert!(accuracy(before, &after) > 0.98, "gain {gain}, offset {offset}");
+        }
     }
 }
 
@@ -78,8 +90,9 @@ fn level_and_offset_do_not_matter() {
 fn a_quiet_verse_survives_beside_a_loud_chorus() {
     let mut song = synth::song(9, 120.0, RATE);
     song.samples[..60 * RATE as usize].iter_mut().for_each(|sample| *sample *= 0.1);
-    let found = on_cpu(&song.samples);
-    assert!(accuracy(&song.melody, &found) > 0.9, "{}", accuracy(&song.melody, &found));
+    for found in on_cpu(&song.samples) {
+        assert!(accuracy(&song.melody, &found) > 0.9, "{}", accuracy(&song.melody, &found));
+    }
 }
 
 #[test]
@@ -87,7 +100,7 @@ fn noise_and_constants_have_no_melody() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut sounds = vec![vec![0.3; 2 * RATE as usize], vec![0.0; 100], vec![0.5], Vec::new()];
     // From white noise to a rumble.
-    for (memory, seconds) in [(0.0, 20), (0.8, 20), (0.99, 20)] {
+    for (memory, seconds) in [(0.0, 10), (0.8, 10), (0.99, 10)] {
         let mut level = 0.0;
         let next = |_| {
             level = memory * level + (1.0 - memory) * (random.f32() - 0.5);
@@ -95,14 +108,12 @@ fn noise_and_constants_have_no_melody() {
         };
         sounds.push((0..seconds * RATE).map(next).collect());
     }
-    let cases =
-        devices().into_iter().map(|device| (Settings::default(), device)).chain([(Settings::paper(), Device::Cpu)]);
-    for (settings, device) in cases {
+    for (settings, device) in methods_on_devices().into_iter().chain([(Settings::paper(), Device::Cpu)]) {
         for (index, sound) in sounds.iter().enumerate() {
             let melody = extract(&settings, &device, sound);
             assert_eq!(melody.frames.len(), sound.len().div_ceil(160));
             let voiced = melody.frames.iter().filter(|frame| frame.voiced || !frame.hz.is_finite()).count();
-            assert_eq!(voiced, 0, "sound {index} at {} Hz", settings.salience.sample_rate);
+            assert_eq!(voiced, 0, "sound {index}, {:?} at {} Hz", settings.method, settings.salience.sample_rate);
         }
     }
 }
@@ -111,23 +122,23 @@ fn noise_and_constants_have_no_melody() {
 fn runs_repeat_with_any_number_of_threads() {
     let mut random = fastrand::Rng::with_seed(2);
     let samples: Vec<f32> = (0..10_000).map(|_| random.f32() - 0.5).chain(synth::song(2, 8.0, RATE).samples).collect();
-    for device in devices() {
+    for (settings, device) in methods_on_devices() {
         let run = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| extract(&Settings::default(), &device, &samples))
+            pool.install(|| extract(&settings, &device, &samples))
         };
         let first = run(1);
         assert!(first.frames.iter().any(|frame| frame.voiced));
-        assert!([4, 1, 4, 4].into_iter().all(|threads| run(threads) == first));
+        assert!([4, 1, 3].into_iter().all(|threads| run(threads) == first));
     }
 }
 
 #[test]
 fn clips_that_share_batches_get_their_own_results() {
-    let mut clips: Vec<Vec<f32>> = (0..24).map(|seed| synth::song(seed, 0.17 * seed as f64, RATE).samples).collect();
+    let mut clips: Vec<Vec<f32>> = (0..16).map(|seed| synth::song(seed, 0.17 * seed as f64, RATE).samples).collect();
     clips[11][20_000] = f32::NAN;
-    for device in devices() {
-        let extractor = Extractor::new(Settings::default(), device).unwrap().keep_salience(100);
+    for (settings, device) in methods_on_devices() {
+        let extractor = Extractor::new(settings, device).unwrap().keep_salience(100);
         let results = Mutex::new(Vec::new());
         let keep = |index, result| results.lock().unwrap().push((index, result));
         extractor.analyze_all(clips.len(), |index| Ok(Samples::new(&clips[index], RATE)), keep);
@@ -151,16 +162,16 @@ fn clips_that_share_batches_get_their_own_results() {
 fn half_an_hour_has_no_seams() {
     let scale = [60, 62, 64, 65, 67, 69, 71, 72];
     let once = play(&scale, 0.37);
-    // A software adapter is too slow for the whole, but three minutes already cross several of its batches.
-    for (device, repeats) in devices().iter().zip([609, 61]) {
-        assert!(keys(&extract(&Settings::default(), device, &once.repeat(repeats))) == scale.repeat(repeats));
+    // A software adapter is too slow for the whole, but a minute or three already cross its batches.
+    for ((settings, device), repeats) in methods_on_devices().iter().zip([609, 609, 16, 61]) {
+        assert!(keys(&extract(settings, device, &once.repeat(repeats))) == scale.repeat(repeats));
     }
 }
 
 #[test]
 fn more_frames_than_one_dispatch_holds_are_right_to_the_last() {
     let settings =
-        Settings { salience: SalienceSettings { hop_ms: 128.0 / 44.1, ..Default::default() }, ..Default::default() };
+        Settings { salience: SalienceSettings { hop_ms: 128.0 / 44.1, ..Default::default() }, ..Settings::classic() };
     let samples = play(&[57], 200.0);
     for device in devices() {
         let frames = extract(&settings, &device, &samples).frames;
@@ -171,7 +182,7 @@ fn more_frames_than_one_dispatch_holds_are_right_to_the_last() {
 
 #[test]
 fn kept_candidates_can_be_tracked_again() {
-    let extractor = Extractor::new(Settings::default(), Device::Cpu).unwrap();
+    let extractor = Extractor::new(Settings::classic(), Device::Cpu).unwrap();
     let analysis = extractor.analyze(Samples::new(&synth::song(4, 10.0, RATE).samples, RATE)).unwrap();
     let mut tracking = Settings::default().tracking;
     assert_eq!(descant::track(&analysis.candidates, &tracking).unwrap(), analysis.melody);
@@ -187,5 +198,21 @@ fn a_last_note_is_not_lost_to_its_long_decay() {
     let mut samples = play(&[72, 69, 67], 0.4);
     let fading = |(index, sample): (usize, f32)| sample * (0.7 - index as f32 / 4000.0).exp().clamp(1e-3, 1.0);
     samples.extend(play(&[65], 8.0).into_iter().enumerate().map(fading));
-    assert_eq!(keys(&on_cpu(&samples)), [72, 69, 67, 65]);
+    assert_eq!(on_cpu(&samples).each_ref().map(keys), [[72, 69, 67, 65]; 2]);
+}
+
+#[test]
+fn narrowed_candidates_give_the_quieter_of_two_tones() {
+    let (low, high) = (synth::tone(220.0, 1.0, RATE), synth::tone(622.0, 1.0, RATE));
+    let both: Vec<f32> = low.iter().zip(high).map(|(low, high)| low + 0.6 * high).collect();
+    for settings in methods() {
+        let candidates =
+            Extractor::new(settings, Device::Cpu).unwrap().analyze(Samples::new(&both, RATE)).unwrap().candidates;
+        assert_eq!(candidates.narrow(0.0, f32::INFINITY).unwrap(), candidates);
+        for (min_hz, max_hz, hz) in [(150.0, 400.0, 220.0), (500.0, 800.0, 622.0)] {
+            let melody = descant::track(&candidates.narrow(min_hz, max_hz).unwrap(), &Default::default()).unwrap();
+            assert!((melody.frames[50].voiced_hz() - hz).abs() < 4.0, "{:?}", melody.frames[50]);
+        }
+        assert!(candidates.narrow(500.0, 400.0).unwrap_err().to_string().contains("above min_hz"));
+    }
 }

@@ -15,6 +15,7 @@ mod dispatch;
 mod error;
 pub mod fft;
 pub mod harmonic;
+pub mod neural;
 mod params;
 mod pipeline_cache;
 mod readback;

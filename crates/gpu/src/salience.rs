@@ -55,7 +55,8 @@ impl Stage {
 /// A batch that the device is working on.
 #[must_use]
 pub struct Submitted<'a> {
-    salience: &'a GpuSalience,
+    context: &'a Context,
+    row_floats: usize,
     /// Each piece's frames and results.
     pieces: Vec<(usize, Readback)>,
     faults: Faults,
@@ -78,15 +79,14 @@ impl GpuSalience {
 
     /// Starts on every frame of `batch`, which a `Framer` of the same plan filled, and returns at once.
     pub fn submit(&self, batch: &Batch, dense: bool) -> Submitted<'_> {
-        let (pieces, faults) = self.context.guarded(|| {
+        Submitted::new(&self.context, 2 * self.plan.row_len(), || {
             let (mut pieces, mut rest) = (Vec::new(), batch.starts());
             while !rest.is_empty() {
                 let starts = rest.split_off(..self.piece_frames(rest)).expect("a piece is within the batch");
                 pieces.push((starts.len(), self.submit_piece(batch.samples(), starts, dense)));
             }
             pieces
-        });
-        Submitted { salience: self, pieces, faults }
+        })
     }
 
     /// How many of these frames fit one dispatch and its bindings.
@@ -137,7 +137,17 @@ impl GpuSalience {
     }
 }
 
-impl Submitted<'_> {
+impl<'a> Submitted<'a> {
+    /// `submit` gives each piece's frames and results: a row for each frame, and then any dense salience.
+    pub(crate) fn new(
+        context: &'a Context,
+        row_floats: usize,
+        submit: impl FnOnce() -> Vec<(usize, Readback)>,
+    ) -> Self {
+        let (pieces, faults) = context.guarded(submit);
+        Self { context, row_floats, pieces, faults }
+    }
+
     /// Waits for the results.
     pub async fn finish(self, output: &mut BatchOutput) -> Result<()> {
         self.faults.check().await?;
@@ -145,11 +155,11 @@ impl Submitted<'_> {
         output.dense.clear();
         for (frames, readback) in self.pieces {
             let consume = |floats: &[f32]| {
-                let (rows, dense) = floats.split_at(2 * self.salience.plan.row_len() * frames);
+                let (rows, dense) = floats.split_at(self.row_floats * frames);
                 output.rows.extend_from_slice(bytemuck::cast_slice(rows));
                 output.dense.extend_from_slice(dense);
             };
-            readback.read(&self.salience.context, consume).await?;
+            readback.read(self.context, consume).await?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ pub struct Pitch {
     pub hz: f32,
     /// Whether the melody sounds in this frame.
     pub voiced: bool,
-    /// How clearly `hz` stands out as the melody, from 0 to 1. It ranks frames and is not a probability.
+    /// The probability that a melody sounds within 50 cents of `hz`. The classic method's only ranks frames, from 0 to 1.
     pub confidence: f32,
     /// The strength of the harmonics of `hz`, proportional to their amplitude.
     pub level: f32,

@@ -1,6 +1,8 @@
 //! From pitch candidates to a melody.
 //!
-//! Candidates are linked into contours, and each contour's characteristics give it a *prominence*. Voicing drops
+//! The neural method finds the likeliest path through its candidates, and its network judges the voicing.
+//!
+//! In the classic method, candidates are linked into contours, and each contour's characteristics give it a *prominence*. Voicing drops
 //! contours that are noise or weak for their surroundings. Rounds of pitch mean, octave and outlier removal drop more,
 //! and selection finds the best path through the rest. Every statistic is local, so a quiet verse is not judged
 //! against a loud chorus.
@@ -9,26 +11,32 @@ mod characteristics;
 mod cleanup;
 mod contour;
 mod curve;
+pub(crate) mod path;
 mod selection;
 mod settings;
 mod sliding;
 mod voicing;
 
 pub use curve::{Melody, Pitch};
-pub use settings::{ProminenceWeights, Settings, TrackingSettings};
+pub use settings::{Method, ProminenceWeights, Settings, TrackingSettings};
 
 use crate::Result;
 use crate::salience::Candidates;
 
 /// Follows the melody through `candidates`. It is cheap beside the analysis, so it can be rerun with other settings.
 pub fn track(candidates: &Candidates, settings: &TrackingSettings) -> Result<Melody> {
-    settings.check()?;
+    let (hop_seconds, duration_seconds) = (candidates.melody_hop_seconds, candidates.duration_seconds);
+    settings.check(candidates.method)?;
+    if candidates.method == Method::Neural {
+        return Ok(Melody { hop_seconds, duration_seconds, frames: path::follow(candidates, settings) });
+    }
+
     let mut contours = contour::find(candidates, settings);
     let thresholds = voicing::thresholds(candidates, &contours, settings);
     voicing::drop_weak(&mut contours, &thresholds, settings);
     let pitch_mean = cleanup::drop_octaves_and_outliers(candidates, &mut contours, settings);
     let frames = selection::select(candidates, &contours, &thresholds, &pitch_mean, settings);
-    Ok(Melody { hop_seconds: candidates.hop_seconds, duration_seconds: candidates.duration_seconds, frames })
+    Ok(Melody { hop_seconds, duration_seconds, frames })
 }
 
 /// The number of hops nearest to `ms`.

@@ -2,13 +2,30 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::neural::Model;
 use crate::salience::SalienceSettings;
 use crate::{Error, Result};
 
-/// Every parameter of melody extraction.
+/// How the melody is found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// A small network of log-harmonic convolutions. It is by far the more accurate.
+    #[default]
+    Neural,
+    /// Harmonic summation and pitch contours. It takes a tenth of the time.
+    Classic,
+}
+
+/// Every parameter of melody extraction. A change to one that the method does not read is refused.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// How the melody is found.
+    pub method: Method,
+    /// The network of the neural method, in place of the built-in one.
+    #[serde(skip)]
+    pub model: Option<Model>,
     /// From samples to pitch candidates.
     pub salience: SalienceSettings,
     /// From pitch candidates to the melody.
@@ -16,19 +33,40 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The defaults, with [the paper's analysis](SalienceSettings::paper).
+    /// The defaults of the classic method.
+    pub fn classic() -> Self {
+        Self { method: Method::Classic, ..Self::default() }
+    }
+
+    /// The classic method, with [the paper's analysis](SalienceSettings::paper).
     pub fn paper() -> Self {
-        Self { salience: SalienceSettings::paper(), ..Self::default() }
+        Self { salience: SalienceSettings::paper(), ..Self::classic() }
+    }
+
+    /// Refuses a setting outside its range, naming it and the range.
+    pub fn check(&self) -> Result<()> {
+        match self.method {
+            Method::Neural => self.salience.check_for_network()?,
+            Method::Classic if self.model.is_some() => {
+                return Err(Error::parameter("method", "neural when a model is given", "classic"));
+            }
+            Method::Classic => self.salience.check()?,
+        }
+        self.tracking.check(self.method)
     }
 }
 
-/// How pitch candidates become a melody.
+/// How pitch candidates become a melody. The neural method reads the first two settings, and the classic one the rest.
 ///
-/// Margins and costs are in units of *prominence*: the natural logarithm of salience, plus the terms of
+/// Its margins and costs are in units of *prominence*: the natural logarithm of salience, plus the terms of
 /// [`ProminenceWeights`]. Times are in ms, and keep their meaning at any hop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrackingSettings {
+    /// The least probability of a melody at which a frame is voiced: 0 to 1. Lower it to call more frames voiced.
+    pub voicing_threshold: f32,
+    /// The cost of a leap of a fifth or more between frames, as a natural logarithm of probability: 0 to 100.
+    pub leap_cost: f32,
     /// A candidate is strong from this share of its frame's largest. Contours start and end on strong ones.
     pub strong_share: f32,
     /// The fastest change of pitch within a contour.
@@ -103,6 +141,8 @@ pub struct ProminenceWeights {
 impl Default for TrackingSettings {
     fn default() -> Self {
         Self {
+            voicing_threshold: 0.5,
+            leap_cost: 5.0,
             strong_share: 0.4,
             max_glide_cents_per_ms: 7.3,
             max_weak_ms: 100.0,
@@ -146,10 +186,27 @@ impl Default for ProminenceWeights {
 }
 
 impl TrackingSettings {
-    /// Refuses a setting outside its range, naming it and the range.
-    pub fn check(&self) -> Result<()> {
+    pub(super) fn check(&self, method: Method) -> Result<()> {
+        self.check_ranges()?;
+        let neural = Self { voicing_threshold: self.voicing_threshold, leap_cost: self.leap_cost, ..Self::default() };
+        match method {
+            Method::Neural if *self != neural => Err(Error::parameter(
+                "method",
+                "classic to change any tracking setting but voicing_threshold and leap_cost",
+                "neural",
+            )),
+            Method::Classic if neural != Self::default() => {
+                Err(Error::parameter("method", "neural to change voicing_threshold or leap_cost", "classic"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_ranges(&self) -> Result<()> {
         let weights = &self.weights;
         for (name, value, range) in [
+            ("voicing_threshold", self.voicing_threshold, 0.0..=1.0),
+            ("leap_cost", self.leap_cost, 0.0..=100.0),
             ("strong_share", self.strong_share, 0.0..=1.0),
             ("max_glide_cents_per_ms", self.max_glide_cents_per_ms, 0.1..=100.0),
             ("max_weak_ms", self.max_weak_ms, 0.0..=10_000.0),

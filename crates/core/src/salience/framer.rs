@@ -1,14 +1,35 @@
 //! Cuts a stream of samples into frames, so that any number of recordings can share one batch.
 
+use std::ops::Range;
+
 use super::SaliencePlan;
 use crate::resample::Resampler;
 use crate::{Error, Result};
 
-/// Frames of one or more recordings, at the analysis rate.
+/// How an analysis wants its frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Framing {
+    /// The rate of the analysis.
+    pub sample_rate: u32,
+    /// Samples in a frame.
+    pub frame_size: usize,
+    /// The time between frames.
+    pub hop_ms: f64,
+    /// Earlier frames that can affect a frame's result.
+    pub history: usize,
+    /// Frames to add after the end.
+    pub look_ahead: usize,
+}
+
+/// Frames of one or more recordings, at the analysis rate. If the first continues from an earlier batch, its history is
+/// repeated before it, so that every batch can be analysed alone.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     samples: Vec<f32>,
     starts: Vec<u32>,
+    ages: Vec<u32>,
+    repeated: usize,
 }
 
 impl Batch {
@@ -17,31 +38,53 @@ impl Batch {
         &self.samples
     }
 
-    /// Where in [`samples`](Self::samples) each frame starts, in rising order.
+    /// Where in [`samples`](Self::samples) each frame starts, in rising order. Repeated frames come first.
     pub fn starts(&self) -> &[u32] {
         &self.starts
+    }
+
+    /// For each start, how many of those before it belong to its recording.
+    pub fn ages(&self) -> &[u32] {
+        &self.ages
+    }
+
+    /// The frames that have results, which are those not repeated.
+    pub fn frames(&self) -> usize {
+        self.starts.len() - self.repeated
+    }
+
+    /// The starts of each recording's frames that have results.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        self.ages[self.repeated..].chunk_by(|_, &age| age > 0).scan(self.repeated, |end, run| {
+            *end += run.len();
+            Some(*end - run.len()..*end)
+        })
     }
 
     /// Empties the batch and keeps its memory.
     pub fn clear(&mut self) {
         self.samples.clear();
         self.starts.clear();
+        self.ages.clear();
+        self.repeated = 0;
     }
 }
 
-/// Checks, resamples and frames one recording. Frame `m` is centred on `m` hops, with silence beyond both ends.
+/// Checks, resamples and frames one recording. Frame `m` is centred on `m` hops, with silence beyond both ends. No other
+/// recording may be added to a batch until this one is finished.
 pub struct Framer {
     resampler: Resampler,
     input_rate: f64,
     samples_read: u64,
+    /// Frames wait until this many are ready, because each group repeats its overlap with the last.
+    group: u64,
     grid: Grid,
 }
 
 /// The resampled audio that frames still need.
 struct Grid {
-    frame_size: usize,
+    framing: Framing,
     hop_samples: f64,
-    hop_seconds: f64,
     next_frame: u64,
     pending: Vec<f32>,
     /// The position of `pending[0]`, counted from the start of frame 0.
@@ -51,22 +94,27 @@ struct Grid {
 impl Framer {
     /// Larger samples could overflow a power spectrum. Audio scaled as 32-bit integers is far below.
     const LARGEST_SAMPLE: f32 = 1e12;
-    /// Frames wait until this many are ready, because each group repeats its overlap with the last.
-    const GROUP: u64 = 128;
 
     /// For a recording at `sample_rate`.
     pub fn new(plan: &SaliencePlan, sample_rate: u32) -> Result<Self> {
-        let settings = &plan.settings;
-        let grid = Grid {
-            frame_size: settings.frame_size,
-            hop_samples: settings.hop_ms * f64::from(settings.sample_rate) / 1000.0,
-            hop_seconds: settings.hop_ms / 1000.0,
-            next_frame: 0,
-            pending: vec![0.0; settings.frame_size / 2],
-            origin: 0,
-        };
-        let resampler = Resampler::new(sample_rate, settings.sample_rate)?;
-        Ok(Self { resampler, input_rate: f64::from(sample_rate), samples_read: 0, grid })
+        Self::with_framing(plan.framing(), sample_rate)
+    }
+
+    /// The same for any analysis.
+    pub fn with_framing(framing: Framing, sample_rate: u32) -> Result<Self> {
+        Ok(Self::build(framing, sample_rate, Resampler::new(sample_rate, framing.sample_rate)?, 128))
+    }
+
+    /// Gives each frame as soon as it can, and repeats none.
+    pub(crate) fn prompt(framing: Framing, sample_rate: u32) -> Result<Self> {
+        let resampler = Resampler::prompt(sample_rate, framing.sample_rate)?;
+        Ok(Self::build(Framing { history: 0, ..framing }, sample_rate, resampler, 1))
+    }
+
+    fn build(framing: Framing, sample_rate: u32, resampler: Resampler, group: u64) -> Self {
+        let hop_samples = framing.hop_ms * f64::from(framing.sample_rate) / 1000.0;
+        let grid = Grid { framing, hop_samples, next_frame: 0, pending: vec![0.0; framing.frame_size / 2], origin: 0 };
+        Self { resampler, input_rate: f64::from(sample_rate), samples_read: 0, group, grid }
     }
 
     /// Takes the next samples, and adds to `batch` frames that are now complete.
@@ -75,9 +123,10 @@ impl Framer {
         self.samples_read += samples.len() as u64;
         let grid = &mut self.grid;
         self.resampler.push(samples, &mut grid.pending);
-        if let Some(last_start) = (grid.origin + grid.pending.len() as u64).checked_sub(grid.frame_size as u64) {
-            let ready = (last_start as f64 / grid.hop_samples) as u64;
-            if ready >= grid.next_frame + Self::GROUP {
+        let filled = grid.origin + grid.pending.len() as u64;
+        if let Some(last_start) = filled.checked_sub(grid.framing.frame_size as u64) {
+            let ready = (last_start as f64 / grid.hop_samples) as u64 + 1;
+            if ready >= grid.next_frame + self.group {
                 grid.emit(ready, batch);
             }
         }
@@ -89,16 +138,16 @@ impl Framer {
         let seconds = self.samples_read as f64 / self.input_rate;
         let grid = &mut self.grid;
         self.resampler.finish(&mut grid.pending);
-        grid.pending.resize(grid.pending.len() + grid.frame_size, 0.0);
         // The allowance keeps rounding from adding a frame at the very end.
-        let frames = (seconds / grid.hop_seconds - 1e-6).ceil() as u64;
+        let frames = (seconds / (grid.framing.hop_ms / 1000.0) - 1e-6).ceil() as u64 + grid.framing.look_ahead as u64;
         if frames > grid.next_frame {
+            grid.pending.resize(grid.start(frames) + grid.framing.frame_size, 0.0);
             grid.emit(frames, batch);
         }
         seconds
     }
 
-    fn check(&self, samples: &[f32]) -> Result<()> {
+    pub(crate) fn check(&self, samples: &[f32]) -> Result<()> {
         let usable = |sample: &f32| sample.abs() <= Self::LARGEST_SAMPLE;
         // A fold with no early exit is vectorised; the search runs only for bad audio.
         if samples.iter().fold(true, |all, sample| all & usable(sample)) {
@@ -121,10 +170,17 @@ impl Grid {
 
     /// Moves the frames before `end` into `batch`.
     fn emit(&mut self, end: u64, batch: &mut Batch) {
-        let base = batch.samples.len();
-        batch.starts.extend((self.next_frame..end).map(|frame| (base + self.start(frame)) as u32));
-        batch.samples.extend_from_slice(&self.pending[..self.start(end - 1) + self.frame_size]);
-        let spent = self.start(end).min(self.pending.len());
+        let (history, mut first) = (self.framing.history as u64, self.next_frame);
+        if batch.starts.is_empty() {
+            first = first.saturating_sub(history);
+            batch.repeated = (self.next_frame - first) as usize;
+        }
+        let age = batch.ages.last().filter(|_| first > 0).map_or(0, |age| age + 1);
+        batch.ages.extend(age..age + (end - first) as u32);
+        let (base, from) = (batch.samples.len(), self.start(first));
+        batch.starts.extend((first..end).map(|frame| (base + self.start(frame) - from) as u32));
+        batch.samples.extend_from_slice(&self.pending[from..self.start(end - 1) + self.framing.frame_size]);
+        let spent = self.start(end.saturating_sub(history)).min(self.pending.len());
         self.pending.drain(..spent);
         self.origin += spent as u64;
         self.next_frame = end;

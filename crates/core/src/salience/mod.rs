@@ -13,9 +13,11 @@ mod plan;
 pub mod reference;
 mod settings;
 
+pub(crate) use candidates::cents_range;
 pub use candidates::{BatchOutput, Candidate, Candidates, FrameSummary, cents_from_hz, hz_from_cents};
 pub use cpu::CpuSalience;
+pub(crate) use cpu::{Spectrum, Transform};
 pub use dense::DenseSalience;
-pub use framer::{Batch, Framer};
+pub use framer::{Batch, Framer, Framing};
 pub use plan::{SaliencePlan, Tap};
 pub use settings::SalienceSettings;

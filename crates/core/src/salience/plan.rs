@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{DenseSalience, SalienceSettings, cents_from_hz};
+use super::{DenseSalience, Framing, SalienceSettings, cents_from_hz};
 use crate::{Error, Result};
 
 /// One term of a weighted sum of shifted copies: `out[i] += weight * source[i + offset]`.
@@ -94,6 +94,12 @@ impl SaliencePlan {
             bins,
             settings,
         })
+    }
+
+    /// How recordings are cut into frames for it.
+    pub fn framing(&self) -> Framing {
+        let SalienceSettings { sample_rate, frame_size, hop_ms, .. } = self.settings;
+        Framing { sample_rate, frame_size, hop_ms, history: 0, look_ahead: 0 }
     }
 
     /// The number of harmonic sums that the smoothing reads.

@@ -1,10 +1,12 @@
 //! The parameters of the analysis.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-/// How samples become pitch candidates.
+/// How samples become pitch candidates. The neural method reads only `hop_ms`, `min_hz` and `max_hz`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SalienceSettings {
@@ -16,9 +18,9 @@ pub struct SalienceSettings {
     pub fft_size: usize,
     /// The time between frames in ms: 1 to 50. It need not be a whole number of samples.
     pub hop_ms: f64,
-    /// The lowest pitch in Hz. A frame must hold 2.5 of its periods.
+    /// The lowest pitch in Hz: from 33 for the neural method. In the classic one, a frame must hold 2.5 of its periods.
     pub min_hz: f32,
-    /// The highest pitch in Hz: above `min_hz`, and at most 0.45 of `sample_rate`.
+    /// The highest pitch in Hz: above `min_hz`, and at most 2,300 (neural) or 0.45 of `sample_rate` (classic).
     pub max_hz: f32,
     /// The spacing of salience bins in cents: 5 to 50.
     pub cents_per_bin: f32,
@@ -55,8 +57,8 @@ impl Default for SalienceSettings {
             frame_size: 1024,
             fft_size: 2048,
             hop_ms: 10.0,
-            min_hz: 55.0,
-            max_hz: 1760.0,
+            min_hz: 40.0,
+            max_hz: 2100.0,
             cents_per_bin: 10.0,
             highest_partial_hz: 5200.0,
             low_cut_hz: 140.0,
@@ -78,24 +80,36 @@ impl SalienceSettings {
     /// The analysis of the GPU melody extraction paper: 44.1 kHz, frames of 2,048 samples every 441, an FFT of 8,192
     /// and 480 bins from 55 Hz.
     pub fn paper() -> Self {
-        Self { sample_rate: 44_100, frame_size: 2048, fft_size: 8192, max_hz: 874.9, ..Self::default() }
+        Self { sample_rate: 44_100, frame_size: 2048, fft_size: 8192, min_hz: 55.0, max_hz: 874.9, ..Self::default() }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check_for_network(&self) -> Result<()> {
+        let &Self { hop_ms, min_hz, max_hz, .. } = self;
+        if *self != (Self { hop_ms, min_hz, max_hz, ..Self::default() }) {
+            let allowed = "classic to change any salience setting but hop_ms, min_hz and max_hz";
+            return Err(Error::parameter("method", allowed, "neural"));
+        }
+        self.check_curve(33.0..=2300.0)
+    }
+
+    fn check_curve(&self, hz: RangeInclusive<f32>) -> Result<()> {
+        Error::check_range("hop_ms", self.hop_ms, 1.0..=50.0)?;
+        Error::check_range("min_hz", self.min_hz, hz.clone())?;
+        Error::check_range("max_hz", self.max_hz, hz)?;
+        check_order(self.min_hz, self.max_hz)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
         Error::check_range("sample_rate", self.sample_rate, 4000..=96_000)?;
         if !self.fft_size.is_power_of_two() || !(256..=8192).contains(&self.fft_size) {
             return Err(Error::parameter("fft_size", "a power of two from 256 to 8192", self.fft_size));
         }
         Error::check_range("frame_size", self.frame_size, 128..=self.fft_size)?;
-        Error::check_range("hop_ms", self.hop_ms, 1.0..=50.0)?;
         let rate = self.sample_rate as f32;
         // Any lower, and neighbouring harmonics merge under the window.
         let (lowest, highest) = ((2.5 * rate / self.frame_size as f32).ceil(), (0.45 * rate).round());
-        Error::check_range("min_hz", self.min_hz, lowest..=highest)?;
-        Error::check_range("max_hz", self.max_hz, lowest..=highest)?;
-        if self.max_hz <= self.min_hz {
-            return Err(Error::parameter("max_hz", format_args!("above min_hz ({})", self.min_hz), self.max_hz));
-        }
+        self.check_curve(lowest..=highest)?;
+
         Error::check_range("cents_per_bin", self.cents_per_bin, 5.0..=50.0)?;
         Error::check_range("highest_partial_hz", self.highest_partial_hz, 100.0..=48_000.0)?;
         Error::check_range("low_cut_hz", self.low_cut_hz, 0.0..=2000.0)?;
@@ -110,4 +124,11 @@ impl SalienceSettings {
         Error::check_range("candidate_floor", self.candidate_floor, 0.0..=1.0)?;
         Error::check_range("max_candidates", self.max_candidates, 1..=32)
     }
+}
+
+pub(super) fn check_order(min_hz: f32, max_hz: f32) -> Result<()> {
+    if max_hz > min_hz {
+        return Ok(());
+    }
+    Err(Error::parameter("max_hz", format_args!("above min_hz ({min_hz})"), max_hz))
 }

@@ -53,7 +53,7 @@ impl FrequencyAxis {
 }
 
 /// The corners are in FFT bins.
-fn triangle([below, centre, above]: [f64; 3], last_bin: usize) -> BinFilter {
+pub(crate) fn triangle([below, centre, above]: [f64; 3], last_bin: usize) -> BinFilter {
     let (rise, fall) = ((centre - below).max(1.0), (above - centre).max(1.0));
     let height = |bin: usize| 1.0 - ((centre - bin as f64) / rise).max((bin as f64 - centre) / fall);
     let under = ((centre - rise) as usize..=last_bin).skip_while(|&bin| height(bin) <= 0.0);

@@ -10,6 +10,7 @@ mod spec;
 mod spectrogram;
 
 pub use cpu::{CpuIstft, CpuSpectrogram, CpuStft};
+pub(crate) use filters::triangle;
 pub use filters::{BinFilter, FrequencyAxis};
 pub use inverse::IstftSpec;
 pub use options::StftOptions;

@@ -1,38 +1,73 @@
 //! Gathers the results of a recording's batches.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use descant_core::melody::track;
-use descant_core::salience::{BatchOutput, Candidates, DenseSalience};
+use descant_core::neural::{self, Row, Voicer};
+use descant_core::salience::{BatchOutput, Candidates, DenseSalience, SaliencePlan};
 
+use super::plan::Plan;
 use super::{Analysis, Extractor};
 use crate::Result;
 
 /// What has come back so far of one recording.
 pub(super) struct Collected {
-    pub(super) candidates: Candidates,
+    frames: Frames,
     pub(super) salience: Option<DenseSalience>,
+}
+
+enum Frames {
+    Classic(Arc<SaliencePlan>, Candidates),
+    Neural(Voicer),
 }
 
 impl Collected {
     pub(super) fn new(extractor: &Extractor) -> Self {
-        let Extractor { plan, salience_columns, .. } = extractor;
-        Self { candidates: Candidates::new(plan), salience: salience_columns.map(|_| plan.empty_salience()) }
+        let (frames, salience) = match &*extractor.plan {
+            Plan::Classic(plan) => (Frames::Classic(plan.clone(), Candidates::new(plan)), plan.empty_salience()),
+            Plan::Neural(model) => (Frames::Neural(Voicer::new(model, &extractor.settings)), neural::empty_salience()),
+        };
+        Self { frames, salience: extractor.salience_columns.and(Some(salience)) }
     }
 
     /// Appends some `frames` of `output`.
     pub(super) fn extend(&mut self, extractor: &Extractor, output: &BatchOutput, frames: Range<usize>) {
-        let plan = &extractor.plan;
-        self.candidates.extend(&output.rows[frames.start * plan.row_len()..frames.end * plan.row_len()]);
-        if let (Some(salience), Some(columns)) = (&mut self.salience, extractor.salience_columns) {
-            salience.extend(&output.dense[frames.start * plan.bins..frames.end * plan.bins], columns);
+        let dense = self.salience.as_mut().zip(extractor.salience_columns).map(|(salience, columns)| {
+            (&output.dense[frames.start * salience.bins..frames.end * salience.bins], salience, columns)
+        });
+        match &mut self.frames {
+            Frames::Classic(plan, candidates) => {
+                candidates.extend(&output.rows[frames.start * plan.row_len()..frames.end * plan.row_len()]);
+                dense.into_iter().for_each(|(values, salience, columns)| salience.extend(values, columns));
+            }
+            Frames::Neural(voicer) => voicer.extend(&Row::all(output)[frames], dense),
+        }
+    }
+
+    /// Brings [`candidates`](Self::candidates) up to date, as if the recording ended here.
+    pub(super) fn catch_up(&mut self) {
+        let candidates = match &mut self.frames {
+            Frames::Classic(_, candidates) => candidates,
+            Frames::Neural(voicer) => voicer.judge(),
+        };
+        candidates.duration_seconds = candidates.frames() as f64 * candidates.hop_seconds();
+    }
+
+    pub(super) fn candidates(&self) -> &Candidates {
+        match &self.frames {
+            Frames::Classic(_, candidates) => candidates,
+            Frames::Neural(voicer) => voicer.candidates(),
         }
     }
 
     /// The analysis of a recording that lasted `seconds`.
     pub(super) fn conclude(self, extractor: &Extractor, seconds: f64) -> Result<Analysis> {
-        let Self { mut candidates, salience } = self;
+        let mut candidates = match self.frames {
+            Frames::Classic(_, candidates) => candidates,
+            Frames::Neural(voicer) => voicer.finish(),
+        };
         candidates.duration_seconds = seconds;
-        Ok(Analysis { melody: track(&candidates, &extractor.tracking)?, candidates, salience })
+        Ok(Analysis { melody: track(&candidates, &extractor.settings.tracking)?, candidates, salience: self.salience })
     }
 }

@@ -1,15 +1,20 @@
-//! The CPU and GPU analyses behind one interface, and the choice between them.
+//! The CPU and GPU analyses of both methods behind one interface, and the choice of device.
 
-use std::sync::Arc;
 #[cfg(feature = "gpu")]
 use std::sync::OnceLock;
 #[cfg(feature = "gpu")]
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use descant_core::salience::{Batch, BatchOutput, CpuSalience, SaliencePlan};
+use descant_core::neural::CpuNetwork;
+use descant_core::salience::{Batch, BatchOutput, CpuSalience};
+#[cfg(feature = "gpu")]
+use descant_gpu::Context;
+#[cfg(feature = "gpu")]
+use descant_gpu::neural::GpuNetwork;
 #[cfg(feature = "gpu")]
 use descant_gpu::salience::{GpuSalience, Submitted};
 
+use super::plan::Plan;
 use crate::{Device, Result};
 
 /// A failed batch fails every recording in it, so its error can be cloned.
@@ -19,62 +24,93 @@ pub(super) type Outcome<T> = descant_gpu::Result<T>;
 pub(super) type Outcome<T> = descant_core::Result<T>;
 
 pub(super) struct Engines {
-    cpu: CpuSalience,
+    cpu: Cpu,
     /// Unset while [`Device::Auto`] has not looked for a GPU.
     #[cfg(feature = "gpu")]
-    gpu: OnceLock<Option<GpuSalience>>,
+    gpu: OnceLock<Option<Gpu>>,
     #[cfg(feature = "gpu")]
     on_gpu: AtomicBool,
     #[cfg(feature = "gpu")]
     automatic: bool,
 }
 
+pub(super) enum Cpu {
+    Classic(CpuSalience),
+    Neural(CpuNetwork),
+}
+
+#[cfg(feature = "gpu")]
+pub(super) enum Gpu {
+    Classic(GpuSalience),
+    Neural(GpuNetwork),
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Engine<'a> {
-    Cpu(&'a CpuSalience),
+    Cpu(&'a Cpu),
     #[cfg(feature = "gpu")]
-    Gpu(&'a GpuSalience),
+    Gpu(&'a Gpu),
 }
 
 /// A batch under way. The CPU does its work only when asked to finish.
 pub(super) enum Started<'a> {
-    Cpu(&'a CpuSalience, &'a Batch, bool),
+    Cpu(&'a Cpu, &'a Batch, bool),
     #[cfg(feature = "gpu")]
     Gpu(Submitted<'a>),
 }
 
+impl Cpu {
+    fn new(plan: &Plan) -> Self {
+        match plan {
+            Plan::Classic(plan) => Self::Classic(CpuSalience::new(plan.clone())),
+            Plan::Neural(model) => Self::Neural(CpuNetwork::new(model.clone())),
+        }
+    }
+}
+
+#[cfg(feature = "gpu")]
+impl Gpu {
+    async fn new(context: &Context, plan: &Plan) -> Result<Self> {
+        Ok(match plan {
+            Plan::Classic(plan) => Self::Classic(GpuSalience::new(context, plan.clone()).await?),
+            Plan::Neural(model) => Self::Neural(GpuNetwork::new(context, model).await?),
+        })
+    }
+
+    fn context(&self) -> &Context {
+        match self {
+            Self::Classic(gpu) => gpu.context(),
+            Self::Neural(gpu) => gpu.context(),
+        }
+    }
+}
+
 #[cfg(feature = "gpu")]
 impl Engines {
-    pub(super) async fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
+    pub(super) async fn new(plan: &Plan, device: Device) -> Result<Self> {
         let automatic = matches!(device, Device::Auto);
         let gpu = match device.open().await? {
-            Some(context) => Some(GpuSalience::new(&context, plan.clone()).await?),
+            Some(context) => Some(Gpu::new(&context, plan).await?),
             None => None,
         };
         let on_gpu = AtomicBool::new(gpu.is_some());
-        Ok(Self {
-            cpu: CpuSalience::new(plan.clone()),
-            gpu: if automatic { OnceLock::new() } else { gpu.into() },
-            on_gpu,
-            automatic,
-        })
+        Ok(Self { cpu: Cpu::new(plan), gpu: if automatic { OnceLock::new() } else { gpu.into() }, on_gpu, automatic })
     }
 
     /// The engine for a job of about `seconds` of audio. It may block to open a GPU.
     #[cfg(not(target_arch = "wasm32"))]
-    pub(super) fn choose(&self, plan: &Arc<SaliencePlan>, seconds: f64) -> Engine<'_> {
-        /// FFT points that one CPU thread analyses in the half second that opening a GPU and compiling may take.
-        const WORTH_OPENING: f64 = 4e8;
-        /// The same for the round trip to a GPU that is already open.
-        const WORTH_A_TRIP: f64 = 4e5;
+    pub(super) fn choose(&self, plan: &Plan, seconds: f64) -> Engine<'_> {
+        /// The seconds that opening a GPU and compiling may take.
+        const OPENING: f64 = 0.5;
+        /// Those of a round trip to a GPU that is already open.
+        const TRIP: f64 = 5e-4;
 
-        let frames = seconds * 1000.0 / plan.settings.hop_ms;
-        let points_per_thread = frames * plan.settings.fft_size as f64 / rayon::current_num_threads() as f64;
-        if points_per_thread > WORTH_OPENING {
-            let open = async { GpuSalience::new(&crate::device::real_gpu().await?, plan.clone()).await.ok() };
+        let on_cpu = seconds * plan.cpu_seconds() / rayon::current_num_threads() as f64;
+        if on_cpu > OPENING {
+            let open = async { Gpu::new(&crate::device::real_gpu().await?, plan).await.ok() };
             self.gpu.get_or_init(|| pollster::block_on(open));
         }
-        self.select(!self.automatic || points_per_thread > WORTH_A_TRIP)
+        self.select(!self.automatic || on_cpu > TRIP)
     }
 
     /// The engine for a job of unknown length: the GPU only if it was asked for.
@@ -96,13 +132,13 @@ impl Engines {
 
 #[cfg(not(feature = "gpu"))]
 impl Engines {
-    pub(super) async fn new(plan: &Arc<SaliencePlan>, device: Device) -> Result<Self> {
+    pub(super) async fn new(plan: &Plan, device: Device) -> Result<Self> {
         device.allow_cpu()?;
-        Ok(Self { cpu: CpuSalience::new(plan.clone()) })
+        Ok(Self { cpu: Cpu::new(plan) })
     }
 
     #[cfg(not(target_arch = "wasm32"))]
-    pub(super) fn choose(&self, _: &Arc<SaliencePlan>, _: f64) -> Engine<'_> {
+    pub(super) fn choose(&self, _: &Plan, _: f64) -> Engine<'_> {
         self.asked_for()
     }
 
@@ -116,12 +152,16 @@ impl Engines {
 }
 
 impl<'a> Engine<'a> {
-    /// The CPU's batches stay in cache, and the GPU's fill the device.
-    pub(super) fn batch_frames(self) -> usize {
+    /// The frames of the first batch, whose reading nothing overlaps, and of the largest. The CPU's batches stay in
+    /// cache and the GPU's fill the device. The network's are long, since each thread's share repeats some history.
+    pub(super) fn batch_frames(self) -> [usize; 2] {
         match self {
-            Self::Cpu(_) => 4096,
+            Self::Cpu(Cpu::Classic(_)) => [256, 4096],
+            Self::Cpu(Cpu::Neural(_)) => [2048, 2048 * rayon::current_num_threads().clamp(2, 4)],
             #[cfg(feature = "gpu")]
-            Self::Gpu(_) => 8192,
+            Self::Gpu(Gpu::Classic(_)) => [512, 8192],
+            #[cfg(feature = "gpu")]
+            Self::Gpu(Gpu::Neural(_)) => [1024, 7680],
         }
     }
 
@@ -129,7 +169,9 @@ impl<'a> Engine<'a> {
         match self {
             Self::Cpu(cpu) => Started::Cpu(cpu, batch, dense),
             #[cfg(feature = "gpu")]
-            Self::Gpu(gpu) => Started::Gpu(gpu.submit(batch, dense)),
+            Self::Gpu(Gpu::Classic(gpu)) => Started::Gpu(gpu.submit(batch, dense)),
+            #[cfg(feature = "gpu")]
+            Self::Gpu(Gpu::Neural(gpu)) => Started::Gpu(gpu.submit(batch, dense)),
         }
     }
 }
@@ -137,7 +179,8 @@ impl<'a> Engine<'a> {
 impl Started<'_> {
     pub(super) async fn finish(self, output: &mut BatchOutput) -> Outcome<()> {
         match self {
-            Self::Cpu(cpu, batch, dense) => cpu.run(batch, dense, output),
+            Self::Cpu(Cpu::Classic(cpu), batch, dense) => cpu.run(batch, dense, output),
+            Self::Cpu(Cpu::Neural(cpu), batch, dense) => cpu.run(batch, dense, output),
             #[cfg(feature = "gpu")]
             Self::Gpu(submitted) => submitted.finish(output).await?,
         }

@@ -2,17 +2,19 @@
 
 mod collected;
 mod engine;
-mod narrow;
+
 #[cfg(not(target_arch = "wasm32"))]
 mod pipeline;
+mod plan;
 mod stream;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use descant_core::melody::{Melody, Settings, TrackingSettings};
-use descant_core::salience::{Candidates, DenseSalience, SaliencePlan};
+use descant_core::melody::{Melody, Settings};
+use descant_core::salience::{Candidates, DenseSalience};
 
 use self::engine::Engines;
+use self::plan::Plan;
 pub use self::stream::MelodyStream;
 use crate::device::wait;
 use crate::{Device, Result, Samples, Source};
@@ -42,8 +44,8 @@ pub struct Analysis {
 /// ```
 #[derive(Clone)]
 pub struct Extractor {
-    plan: Arc<SaliencePlan>,
-    tracking: TrackingSettings,
+    plan: Arc<Plan>,
+    settings: Settings,
     engines: Arc<Engines>,
     salience_columns: Option<usize>,
 }
@@ -64,10 +66,9 @@ impl Extractor {
         allow(clippy::arc_with_non_send_sync, reason = "a browser's GPU has one thread")
     )]
     async fn build(settings: Settings, device: Device) -> Result<Self> {
-        settings.tracking.check()?;
-        let plan = Arc::new(SaliencePlan::new(settings.salience)?);
+        let plan = Arc::new(Plan::new(&settings)?);
         let engines = Arc::new(Engines::new(&plan, device).await?);
-        Ok(Self { engines, plan, tracking: settings.tracking, salience_columns: None })
+        Ok(Self { engines, plan, settings, salience_columns: None })
     }
 
     /// Also returns the dense salience, pooled in time to at most `max_columns`. `usize::MAX` keeps every frame.

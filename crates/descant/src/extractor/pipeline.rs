@@ -69,11 +69,10 @@ impl<S: Source> Pipeline<'_, S> {
 
         let (mut load, mut next_load) = (Load::default(), Load::default());
         let (mut output, mut collected) = (BatchOutput::default(), Ok(Collected::new(self.extractor)));
-        // Nothing overlaps the reading of the first batch, so batches start small.
-        let mut frames = engine.batch_frames() / 16;
+        let [mut frames, most_frames] = engine.batch_frames();
         self.fill(&mut reader, &mut load, frames);
         while !load.spans.is_empty() {
-            frames = engine.batch_frames().min(2 * frames);
+            frames = most_frames.min(2 * frames);
             let started = engine.start(&load.batch, dense);
             let finish = || {
                 let outcome = wait(started.finish(&mut output));
@@ -88,7 +87,7 @@ impl<S: Source> Pipeline<'_, S> {
         loop {
             let (recording, source) = (self.next)()?;
             let begin = |source: S| {
-                let framer = Framer::new(&self.extractor.plan, source.sample_rate())?;
+                let framer = Framer::with_framing(self.extractor.plan.framing(), source.sample_rate())?;
                 Ok(Reading { recording, source, framer })
             };
             match source.and_then(begin) {
@@ -102,9 +101,9 @@ impl<S: Source> Pipeline<'_, S> {
     fn fill(&self, reader: &mut Reader<S>, load: &mut Load, frames: usize) {
         let Load { batch, spans } = load;
         batch.clear();
-        while batch.starts().len() < frames {
+        while batch.frames() < frames {
             let Some(mut reading) = reader.reading.take().or_else(|| self.open_next()) else { return };
-            let (recording, before) = (reading.recording, batch.starts().len());
+            let (recording, before) = (reading.recording, batch.frames());
             let end = match reading.read(&mut reader.piece, batch, frames) {
                 Ok(true) => {
                     reader.reading = Some(reading);
@@ -113,7 +112,7 @@ impl<S: Source> Pipeline<'_, S> {
                 Ok(false) => Some(Ok(reading.framer.finish(batch))),
                 Err(error) => Some(Err(error)),
             };
-            spans.push(Span { recording, frames: batch.starts().len() - before, end });
+            spans.push(Span { recording, frames: batch.frames() - before, end });
         }
     }
 
@@ -139,7 +138,7 @@ impl<S: Source> Pipeline<'_, S> {
 impl<S: Source> Reading<S> {
     /// Reads until `batch` holds `frames`. Returns whether there may be more.
     fn read(&mut self, piece: &mut Vec<f32>, batch: &mut Batch, frames: usize) -> Result<bool> {
-        while batch.starts().len() < frames {
+        while batch.frames() < frames {
             piece.clear();
             if !self.source.read(piece)? {
                 return Ok(false);

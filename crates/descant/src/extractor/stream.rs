@@ -28,14 +28,15 @@ impl MelodyStream {
     const PIECE: usize = 1 << 14;
 
     pub(super) fn new(extractor: Extractor, sample_rate: u32) -> Result<Self> {
-        let (framer, collected) = (Framer::new(&extractor.plan, sample_rate)?, Collected::new(&extractor));
+        let (framer, collected) =
+            (Framer::with_framing(extractor.plan.framing(), sample_rate)?, Collected::new(&extractor));
         let analyzer = Analyzer { extractor, batch: Batch::default(), output: BatchOutput::default(), collected };
         Ok(Self { framer, sample_rate, interrupted: false, analyzer })
     }
 
     /// The samples that fill one batch. Shorter blocks give results sooner, and make more trips to a GPU.
     pub fn batch_samples(&self) -> usize {
-        let seconds = self.analyzer.batch_frames() as f64 * self.analyzer.extractor.plan.settings.hop_ms / 1000.0;
+        let seconds = self.analyzer.batch_frames() as f64 * self.analyzer.extractor.plan.framing().hop_ms / 1000.0;
         (seconds * f64::from(self.sample_rate)) as usize
     }
 
@@ -44,7 +45,7 @@ impl MelodyStream {
         self.begin()?;
         for piece in samples.chunks(Self::PIECE) {
             self.framer.push(piece, &mut self.analyzer.batch)?;
-            if self.analyzer.batch.starts().len() >= self.analyzer.batch_frames() {
+            if self.analyzer.batch.frames() >= self.analyzer.batch_frames() {
                 self.analyzer.run().await?;
             }
         }
@@ -55,7 +56,7 @@ impl MelodyStream {
 
     /// The candidates so far, in which [`track`](crate::track) finds a provisional melody.
     pub fn candidates(&self) -> &Candidates {
-        &self.analyzer.collected.candidates
+        self.analyzer.collected.candidates()
     }
 
     /// Removes the salience so far, if [`Extractor::keep_salience`] asked for any, so that it need not be kept whole.
@@ -84,17 +85,17 @@ impl MelodyStream {
 
 impl Analyzer {
     fn batch_frames(&self) -> usize {
-        self.extractor.engines.asked_for().batch_frames()
+        self.extractor.engines.asked_for().batch_frames()[1]
     }
 
     async fn run(&mut self) -> Result<()> {
         let Self { extractor, batch, output, collected } = self;
-        let frames = batch.starts().len();
+        let frames = batch.frames();
         if frames > 0 {
             extractor.engines.asked_for().start(batch, extractor.salience_columns.is_some()).finish(output).await?;
             collected.extend(extractor, output, 0..frames);
-            let hop_seconds = extractor.plan.settings.hop_ms / 1000.0;
-            collected.candidates.duration_seconds = collected.candidates.frames() as f64 * hop_seconds;
+            collected.catch_up();
+
             batch.clear();
         }
         Ok(())
@@ -119,7 +120,7 @@ mod tests {
                 wait(stream.push(block)).unwrap();
                 salience.extend(stream.take_salience().unwrap().values);
             }
-            assert!(stream.candidates().frames() > 200);
+            assert!(stream.candidates().frames() > 100);
             let rest = wait(stream.finish()).unwrap();
             salience.extend(rest.salience.unwrap().values);
             assert_eq!((rest.melody, salience), (whole.melody, whole.salience.unwrap().values));

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use self::harmonic_sum::HarmonicSum;
 use self::peaks::Peaks;
-use self::spectrum::{Spectrum, Transform};
+pub(crate) use self::spectrum::{Spectrum, Transform};
 use super::{Batch, BatchOutput, FrameSummary, SaliencePlan};
 
 /// Runs a [`SaliencePlan`] on the current rayon pool. The result does not depend on the number of threads.
@@ -65,7 +65,7 @@ impl CpuSalience {
     #[inline(always)]
     fn analyze<S: Simd>(&self, simd: S, workspace: &mut Workspace, frame: &[f32], row: &mut [[f32; 2]]) {
         let (plan, Workspace { spectrum, peaks, sum }) = (&*self.plan, workspace);
-        let magnitudes = spectrum.of(simd, &self.transform, plan, frame);
+        let magnitudes = spectrum.of(simd, &self.transform, &plan.window, plan.peak_bins.end, frame);
         let noisiness = peaks.find_partials(simd, plan, magnitudes);
         let total = sum.of(simd, plan, peaks.places(), peaks.heights());
         row[0] = bytemuck::cast(FrameSummary { total, noisiness });

@@ -7,6 +7,7 @@ mod identity;
 mod index;
 mod inputs;
 mod listing;
+mod live;
 mod melody;
 mod naming;
 mod options;
@@ -38,6 +39,8 @@ enum Command {
     Index(index::IndexOptions),
     /// Find the songs of an index that are most like a hummed, sung or whistled query
     Search(search::SearchOptions),
+    /// Print the pitch of the microphone, or of raw samples on standard input, as it goes
+    Live(live::LiveOptions),
     /// List the devices that can run the analysis
     Devices,
     /// Score estimated melodies against labels, with the five MIREX measures
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Command::Melody(options) => melody::run(&options),
         Command::Index(options) => index::run(&options),
         Command::Search(options) => search::run(&options),
+        Command::Live(options) => live::run(&options),
         Command::Devices => devices::run(),
         Command::Eval(options) => eval::run(&options),
     };

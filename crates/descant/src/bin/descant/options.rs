@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::{ValueEnum, value_parser};
 use descant::formats::MidiSettings;
 use descant::notes::NoteSettings;
-use descant::{Device, SalienceSettings, Settings};
+use descant::{Device, Method, Settings};
 use serde::Serialize;
 
 use crate::format::Format;
-use crate::report::Result;
+use crate::report::{Failure, Result};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -45,18 +45,33 @@ pub struct MelodyOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Analysis")]
 struct AnalysisOptions {
-    /// How the melody is found
-    #[arg(long, default_value = "classic")]
-    method: Method,
+    /// How the melody is found [default: neural; paper: classic]
+    #[arg(long)]
+    method: Option<MethodChoice>,
     /// The settings that the options below start from
     #[arg(long, default_value = "default")]
     preset: Preset,
-    #[arg(long, value_name = "F", help = preset_help("The lowest pitch in Hz", |settings| settings.min_hz))]
+    #[command(flatten)]
+    curve: CurveOptions,
+}
+
+/// What `descant live` takes too.
+#[derive(clap::Args)]
+pub struct CurveOptions {
+    /// A model file for the neural method, in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    #[arg(long, value_name = "F", help = with_default("The lowest pitch in Hz", |settings| settings.salience.min_hz))]
     min_hz: Option<f32>,
-    #[arg(long, value_name = "F", help = preset_help("The highest pitch in Hz", |settings| settings.max_hz))]
+    #[arg(long, value_name = "F", help = with_default("The highest pitch in Hz", |settings| settings.salience.max_hz))]
     max_hz: Option<f32>,
-    #[arg(long, value_name = "MS", help = preset_help("The time between frames", |settings| settings.hop_ms))]
+    #[arg(long, value_name = "MS", help = with_default("The time between frames", |settings| settings.salience.hop_ms))]
     hop_ms: Option<f64>,
+    #[arg(long, value_name = "P", help = with_default(
+        "For the neural method, the least probability of a melody in a voiced frame",
+        |settings| settings.tracking.voicing_threshold,
+    ))]
+    voicing_threshold: Option<f32>,
 }
 
 #[derive(clap::Args)]
@@ -89,10 +104,11 @@ enum DeviceChoice {
     Gpu,
 }
 
-#[derive(Clone, Copy, ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Method {
-    /// Harmonic salience and pitch contours
+#[derive(Clone, Copy, ValueEnum)]
+enum MethodChoice {
+    /// A small network of harmonic convolutions: by far the more accurate
+    Neural,
+    /// Harmonic salience and pitch contours: ten times as fast
     Classic,
 }
 
@@ -100,14 +116,13 @@ enum Method {
 enum Preset {
     /// Tuned for accuracy and speed
     Default,
-    /// The settings of the GPU melody extraction paper
+    /// The classic method as in the GPU melody extraction paper, from 55 to 875 Hz
     Paper,
 }
 
 /// Everything that shapes a result, as JSON output records it.
 #[derive(Serialize)]
 pub struct AllSettings {
-    method: Method,
     #[serde(flatten)]
     pub analysis: Settings,
     pub notes: NoteSettings,
@@ -131,29 +146,39 @@ impl MelodyOptions {
             (NoteSettings { min_note_ms, min_rest_ms, tuning_cents }, MidiSettings { bpm, pitch_bends });
         notes.check()?;
         midi.check()?;
-        Ok(AllSettings { method: self.analysis.method, analysis: self.analysis.settings(), notes, midi })
+        Ok(AllSettings { analysis: self.analysis.settings()?, notes, midi })
     }
 }
 
 impl AnalysisOptions {
-    fn settings(&self) -> Settings {
-        let mut settings = match self.preset {
+    fn settings(&self) -> Result<Settings> {
+        let preset = match self.preset {
             Preset::Default => Settings::default(),
             Preset::Paper => Settings::paper(),
         };
-        let salience = &mut settings.salience;
-        salience.min_hz = self.min_hz.unwrap_or(salience.min_hz);
-        salience.max_hz = self.max_hz.unwrap_or(salience.max_hz);
-        salience.hop_ms = self.hop_ms.unwrap_or(salience.hop_ms);
-        settings
+        let method = self.method.map_or(preset.method, |choice| match choice {
+            MethodChoice::Neural => Method::Neural,
+            MethodChoice::Classic => Method::Classic,
+        });
+        self.curve.amend(Settings { method, ..preset })
     }
 }
 
-/// The help for an option whose default depends on the preset.
-fn preset_help<T: Display>(meaning: &str, field: fn(&SalienceSettings) -> T) -> String {
-    format!(
-        "{meaning} [default: {}; paper: {}]",
-        field(&Settings::default().salience),
-        field(&Settings::paper().salience)
-    )
+impl CurveOptions {
+    pub fn amend(&self, mut settings: Settings) -> Result<Settings> {
+        let Settings { model, salience, tracking, .. } = &mut settings;
+        if let Some(path) = &self.model {
+            *model = Some(descant::load_model(path).map_err(|error| Failure::at(path, error))?);
+        }
+        salience.min_hz = self.min_hz.unwrap_or(salience.min_hz);
+        salience.max_hz = self.max_hz.unwrap_or(salience.max_hz);
+        salience.hop_ms = self.hop_ms.unwrap_or(salience.hop_ms);
+        tracking.voicing_threshold = self.voicing_threshold.unwrap_or(tracking.voicing_threshold);
+        Ok(settings)
+    }
+}
+
+/// The help for an option whose default comes from the library.
+fn with_default<T: Display>(meaning: &str, field: fn(&Settings) -> T) -> String {
+    format!("{meaning} [default: {}]", field(&Settings::default()))
 }

@@ -1,0 +1,81 @@
+//! `descant live`.
+
+#[cfg(feature = "microphone")]
+mod microphone;
+mod raw;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::value_parser;
+use descant::{LiveMelody, LivePitch, Settings};
+
+use self::raw::{Encoding, RawSamples};
+use crate::options::CurveOptions;
+use crate::report::{Failure, Result};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct LiveOptions {
+    /// Read raw samples at this rate from standard input, and not the microphone
+    #[arg(long, value_name = "HZ")]
+    rate: Option<u32>,
+    /// How raw samples are stored
+    #[arg(long, default_value = "s16le", requires = "rate")]
+    encoding: Encoding,
+    /// The channels of raw samples, which are interleaved
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "rate", value_parser = value_parser!(u16).range(1..=64))]
+    channels: u16,
+    #[command(flatten)]
+    curve: CurveOptions,
+}
+
+/// Mono audio as it arrives.
+trait Feed {
+    fn sample_rate(&self) -> u32;
+    /// Waits for the next samples, or for the end.
+    fn next(&mut self) -> Result<Option<Vec<f32>>>;
+}
+
+pub fn run(options: &LiveOptions) -> Result<ExitCode> {
+    let settings = options.curve.amend(Settings::default())?;
+    let mut feed: Box<dyn Feed> = match options.rate {
+        Some(rate) => Box::new(RawSamples::new(rate, options.encoding, options.channels.into())),
+        #[cfg(feature = "microphone")]
+        None => Box::new(microphone::Microphone::open()?),
+        #[cfg(not(feature = "microphone"))]
+        None => {
+            let advice = "install it with `--features microphone`, or pipe raw samples in and give their --rate";
+            return Err(Failure(format!("this build cannot read the microphone: {advice}")));
+        }
+    };
+    let mut live = LiveMelody::new(settings, feed.sample_rate())?;
+    let mut is_read = print("time,frequency,confidence,note,cents\n", &[])?;
+    while is_read && let Some(samples) = feed.next()? {
+        is_read = print("", live.push(&samples)?)?;
+    }
+    print("", &live.finish())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Returns whether anybody still reads the output.
+fn print(header: &str, pitches: &[LivePitch]) -> Result<bool> {
+    let text: String = [header.to_owned()].into_iter().chain(pitches.iter().map(row)).collect();
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure(format!("standard output: {error}"))),
+        outcome => Ok(outcome.is_ok()),
+    }
+}
+
+fn row(LivePitch { seconds, pitch }: &LivePitch) -> String {
+    const NAMES: [&str; 12] = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"];
+    let key = 69.0 + 12.0 * (pitch.hz / 440.0).log2();
+    let (nearest, cents) = (key.round() as usize, (100.0 * (key - key.round())).round() as i32);
+    let note =
+        if pitch.voiced { format!("{}{},{cents}", NAMES[nearest % 12], nearest / 12 - 1) } else { ",".to_owned() };
+    format!("{seconds:.4},{:.3},{:.3},{note}\n", pitch.voiced_hz(), pitch.confidence)
+}
+
+fn mono(interleaved: &[f32], channels: usize) -> Vec<f32> {
+    interleaved.chunks_exact(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32).collect()
+}

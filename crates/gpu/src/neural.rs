@@ -1,0 +1,193 @@
+//! The trunk of the salience network. A batch is one long run of frames, in which each frame's age keeps its taps
+//! within its own recording.
+
+use std::sync::{Arc, Mutex};
+
+use descant_core::neural::{self, BINS, FrontEnd, INPUT_BINS, LOOK_AHEAD, Model, Plane, Row, STATE, WIDTH};
+use descant_core::salience::Batch;
+use descant_shaders::{Kernel, Neural, NeuralPlane};
+
+use crate::buffers::{Pooled, STORAGE};
+use crate::context::{Pipeline, lock};
+use crate::dispatch::Dispatch;
+use crate::params::{Params, params};
+use crate::readback::Readback;
+use crate::salience::Submitted;
+use crate::tensor::Binding;
+use crate::{Context, Result};
+
+const ROW_FLOATS: usize = size_of::<Row>() / 4;
+
+/// Runs a [`Model`]'s trunk on a device. Only its [`Row`]s come back, unless the dense salience is asked for.
+pub struct GpuNetwork {
+    context: Context,
+    history: usize,
+    spectra: Stage,
+    compress: Stage,
+    layers: Vec<Layer>,
+    readout: Stage,
+    /// Threads take turns, so that they reuse one pair of planes.
+    turn: Mutex<()>,
+}
+
+/// A kernel with its parameters and its table, where it has them.
+struct Stage {
+    pipeline: Arc<Pipeline>,
+    constants: Vec<wgpu::Buffer>,
+}
+
+struct Layer {
+    /// Pooling, and the context's update.
+    context: Option<[Stage; 2]>,
+    plane: Stage,
+    bins: usize,
+    workgroup_cells: usize,
+}
+
+impl GpuNetwork {
+    /// Frames in a submission: 36 GFLOP, on two planes of 56 MiB.
+    const PIECE_FRAMES: usize = 4096;
+    /// The last workgroup of a plane runs into this many more.
+    const SPARE_FRAMES: usize = 2;
+
+    /// Compiles the kernels and uploads the weights.
+    pub async fn new(context: &Context, model: &Model) -> Result<Self> {
+        let compress =
+            params!(level_frames = FrontEnd::LEVEL_FRAMES, silence = FrontEnd::SILENCE, least = FrontEnd::FLOOR);
+        let readout = params!(
+            look_ahead = LOOK_AHEAD,
+            peak_radius = Row::PEAK_RADIUS,
+            least_probability = Row::LEAST_PROBABILITY
+        );
+        let readout_table = [model.logit(), &Row::HARMONICS.map(|bins| bins as f32)].concat();
+        let build = || Self {
+            context: context.clone(),
+            history: model.framing().history,
+            spectra: spectra_stage(context, model.front_end()),
+            compress: Stage::new(context, Neural::Compress {}, &compress, &[]),
+            layers: model.planes().iter().map(|plane| Layer::new(context, plane)).collect(),
+            readout: Stage::new(context, Neural::Readout {}, &readout, &readout_table),
+            turn: Mutex::new(()),
+        };
+        context.checked(build).await
+    }
+
+    /// The device it runs on.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Starts on every frame of `batch`, which a `Framer` of the model's framing filled, and returns at once.
+    pub fn submit(&self, batch: &Batch, dense: bool) -> Submitted<'_> {
+        let all = batch.starts().len();
+        let room = (self.context.binding_floats() / (BINS * WIDTH) - Self::SPARE_FRAMES).min(Self::PIECE_FRAMES);
+        let piece = batch.frames().div_ceil(batch.frames().div_ceil(room - self.history).max(1)).max(1);
+        Submitted::new(&self.context, ROW_FLOATS, || {
+            let pieces = (all - batch.frames()..all).step_by(piece).map(|first| (first, piece.min(all - first)));
+            pieces.map(|(first, frames)| (frames, self.submit_piece(batch, first, frames, dense))).collect()
+        })
+    }
+
+    fn submit_piece(&self, batch: &Batch, first: usize, kept: usize, dense: bool) -> Readback {
+        let (context, early) = (&self.context, self.history.min(batch.ages()[first] as usize));
+        let (span, frames) = (first - early..first + kept, early + kept);
+        let starts = &batch.starts()[span.clone()];
+        let samples = &batch.samples()[starts[0] as usize..starts[frames - 1] as usize + FrontEnd::FRAME_SIZE];
+        let samples = context.upload_pooled(samples);
+        let starts = context.upload_pooled(&starts.iter().map(|start| start - starts[0]).collect::<Vec<_>>());
+        let ages = batch.ages()[span].iter().zip(0..).map(|(&age, index)| age.min(index));
+        let ages = context.upload_pooled(&ages.chain([0; Self::SPARE_FRAMES]).collect::<Vec<_>>());
+
+        let _turn = lock(&self.turn);
+        let [spectra, records, rows, mut source, mut result] =
+            [2 * (INPUT_BINS + 1), 2 * (WIDTH + STATE), ROW_FLOATS, BINS * WIDTH, BINS * WIDTH]
+                .map(|floats| context.borrow_buffer(floats * (frames + Self::SPARE_FRAMES), STORAGE));
+        let mut dispatches = vec![
+            self.spectra.dispatch(context, &[&samples, &starts, &spectra], frames),
+            self.compress.dispatch(context, &[&ages, &spectra, &source], frames),
+        ];
+        for layer in &self.layers {
+            let mut buffers = vec![&ages, &source, &result];
+            if let Some([pool, update]) = &layer.context {
+                dispatches.push(pool.dispatch(context, &[&source, &records], frames));
+                dispatches.push(update.dispatch(context, &[&ages, &records], frames));
+                buffers.push(&records);
+            }
+            dispatches.push(layer.plane.dispatch(
+                context,
+                &buffers,
+                (frames * layer.bins).div_ceil(layer.workgroup_cells),
+            ));
+            std::mem::swap(&mut source, &mut result);
+        }
+        dispatches.push(self.readout.dispatch(context, &[&ages, &source, &records, &spectra, &rows, &result], frames));
+
+        let mut encoder = context.device().create_command_encoder(&Default::default());
+        Dispatch::record(&dispatches, &mut encoder);
+        let wanted = [(&rows, ROW_FLOATS), (&result, BINS)];
+        let wanted = wanted.map(|(buffer, floats)| (&**buffer, 4 * (early * floats) as u64, kept * floats));
+        context.submit_and_read(encoder, &wanted[..1 + usize::from(dense)])
+    }
+}
+
+impl Stage {
+    fn new(context: &Context, kernel: Neural, params: &Params, table: &[f32]) -> Self {
+        let pipeline = context.pipeline(&Kernel::Neural(kernel));
+        let params = (!pipeline.fields.is_empty()).then(|| context.uniform(&params.words(&pipeline.fields)));
+        let table = (!table.is_empty()).then(|| context.table(table));
+        Self { pipeline, constants: params.into_iter().chain(table).collect() }
+    }
+
+    fn dispatch(&self, context: &Context, buffers: &[&Pooled], workgroups: usize) -> Dispatch {
+        let all = self.constants.iter().chain(buffers.iter().map(|buffer| &***buffer));
+        Dispatch::new(context, &self.pipeline, &all.map(Binding::from).collect::<Vec<_>>(), workgroups)
+    }
+}
+
+impl Layer {
+    fn new(context: &Context, plane: &Plane) -> Self {
+        let mut kernel = NeuralPlane::new(plane.input, plane.output);
+        kernel.blended = plane.taps.iter().any(|tap| tap.share != 0.0);
+        (kernel.residual, kernel.context) = (plane.residual.is_some(), plane.context.is_some());
+        let taps: Vec<f32> =
+            plane.taps.iter().flat_map(|tap| [tap.lag as f32, tap.shift as f32, tap.share, 0.0]).collect();
+        let [bins, outputs] = plane.output;
+        let params = params!(
+            weights = plane.taps.len(),
+            bias = plane.taps.len() + plane.weights.len() / 4,
+            bias_stride = if plane.bias.len() > outputs { outputs / 4 } else { 0 },
+            residual_lag = plane.residual.unwrap_or(0),
+        );
+        let table = [&taps[..], &plane.weights, &plane.bias].concat();
+        Self {
+            context: plane.context.as_ref().map(|summary| context_stages(context, summary)),
+            bins,
+            workgroup_cells: kernel.workgroup_cells(),
+            plane: Stage::new(context, Neural::Plane(kernel), &params, &table),
+        }
+    }
+}
+
+fn context_stages(context: &Context, neural::Context { update, bias, .. }: &neural::Context) -> [Stage; 2] {
+    let table = [&[update.bias][..], &update.weights, &[bias.bias], &bias.weights].concat();
+    let params = params!(inputs = update.inputs, frames_apart = update.lags[1]);
+    [
+        Stage::new(context, Neural::Pool {}, &Params::default(), &[]),
+        Stage::new(context, Neural::Context {}, &params, table.as_flattened()),
+    ]
+}
+
+fn spectra_stage(context: &Context, FrontEnd { windows: [long, short], filters, .. }: &FrontEnd) -> Stage {
+    let fft = Neural::fft();
+    let mut table = fft.twiddles();
+    let params = params!(windows = table.len(), filters = table.len() + long.len());
+    table.extend(long.iter().zip(short).map(|(&long, &short)| [long, short]));
+    let mut offset = table.len() + filters.len() + 1;
+    for filter in filters {
+        table.push([filter.first as f32, offset as f32]);
+        offset += filter.weights.len();
+    }
+    table.push([0.0, offset as f32]);
+    table.extend(filters.iter().flat_map(|filter| &filter.weights).map(|&weight| [weight; 2]));
+    Stage::new(context, Neural::Spectra { fft }, &params, table.as_flattened())
+}

@@ -1,0 +1,86 @@
+//! The kernels of the salience network.
+
+use serde::Serialize;
+
+use crate::WorkgroupFft;
+
+/// A stage of the salience network. One workgroup takes one frame, except in a [`NeuralPlane`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(untagged)]
+pub enum Neural {
+    /// From samples to log spectra.
+    Spectra {
+        /// The transform of a padded frame.
+        fft: WorkgroupFft,
+    },
+    /// From those to the network's input.
+    Compress {},
+    /// A layer of the trunk.
+    Plane(NeuralPlane),
+    /// Each channel's maximum over bins.
+    Pool {},
+    /// From those to a state and a bias.
+    Context {},
+    /// From the last layer to candidates and an embedding.
+    Readout {},
+}
+
+/// A convolution over frames and bins, with all that follows it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct NeuralPlane {
+    input_bins: usize,
+    inputs: usize,
+    bins: usize,
+    outputs: usize,
+    /// Whether taps read between bins.
+    pub blended: bool,
+    /// Whether the input is added to the result.
+    pub residual: bool,
+    /// Whether each frame has a bias of its own.
+    pub context: bool,
+    lanes: usize,
+    cells: usize,
+}
+
+impl NeuralPlane {
+    /// Between frames of these bins and channels.
+    pub fn new([input_bins, inputs]: [usize; 2], [bins, outputs]: [usize; 2]) -> Self {
+        Self { input_bins, inputs, bins, outputs, blended: false, residual: false, context: false, lanes: 64, cells: 4 }
+    }
+
+    /// The cells that a workgroup writes. The last may run over the end by less than this.
+    pub fn workgroup_cells(&self) -> usize {
+        self.lanes * self.cells
+    }
+}
+
+impl Neural {
+    /// The transform of [`Neural::Spectra`].
+    pub fn fft() -> WorkgroupFft {
+        WorkgroupFft::new(2048, 16)
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Spectra { .. } => "neural/spectra",
+            Self::Compress {} => "neural/compress",
+            Self::Plane(_) => "neural/plane",
+            Self::Pool {} => "neural/pool",
+            Self::Context {} => "neural/context",
+            Self::Readout {} => "neural/readout",
+        }
+    }
+
+    pub(crate) fn samples() -> [Self; 8] {
+        [
+            Self::Spectra { fft: Self::fft() },
+            Self::Compress {},
+            Self::Plane(NeuralPlane::new([288, 2], [288, 8])),
+            Self::Plane(NeuralPlane { blended: true, ..NeuralPlane::new([288, 8], [224, 16]) }),
+            Self::Plane(NeuralPlane { residual: true, context: true, ..NeuralPlane::new([224, 16], [224, 16]) }),
+            Self::Pool {},
+            Self::Context {},
+            Self::Readout {},
+        ]
+    }
+}

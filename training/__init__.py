@@ -1,0 +1,1 @@
+"""The recipe that trains Descant's salience network. See docs/training.md."""

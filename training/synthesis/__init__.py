@@ -1,0 +1,1 @@
+"""Music with exact labels: composed at random, then played by sound fonts or additive synthesis."""

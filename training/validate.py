@@ -1,0 +1,81 @@
+"""Score a model beside the classic method on held-out stems, and show how well its confidence is calibrated."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import descant
+import numpy as np
+
+from training.clips import RATE, Clip, midi_from_hz, read_folder
+from training.mixing import read_labels
+
+# Times, and pitches in Hz that are negative where unvoiced.
+Track = tuple[np.ndarray, np.ndarray]
+Case = tuple[np.ndarray, Clip]
+
+
+def cases(data: Path) -> Iterator[tuple[str, list[Case]]]:
+    for folder in "karaoke", "voices", "instruments", "additive", "drums":
+        clips = read_folder(data / folder)
+        stems = [(clip, clip.backing) for clip in clips if clip.backing is not None]
+        yield folder, [(clip.lead / (clip.lead.std() + 1e-9) + band / band.std(), clip) for clip, band in stems]
+        if folder not in ("voices", "drums"):
+            yield f"{folder}, solo", [(clip.lead, clip) for clip in clips]
+
+
+def judge(clip: Clip, track: Track) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each frame: whether its label is clear, whether that is voiced, and whether the pitch is within 50 cents."""
+    pitch, voicing = read_labels(clip, track[0])
+    return np.isin(voicing, (0, 1)), voicing == 1, (voicing == 1) & (abs(midi_from_hz(abs(track[1])) - pitch) < 0.5)
+
+
+def accuracy(extract: Callable[[np.ndarray], Track], chosen: list[Case]) -> str:
+    scores = []
+    for samples, clip in chosen:
+        clear, voiced, right = judge(clip, track := extract(samples))
+        overall = np.where(track[1] > 0, right, ~voiced)[clear].mean()
+        scores.append((overall, right.sum() / max(voiced.sum(), 1)))
+    return "{:.1f} / {:.1f}".format(*100 * np.mean(scores, axis=0))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="as for training, of other singers and another sound font")
+    parser.add_argument("--model", type=Path, help="in place of the built-in one")
+    parser.add_argument("--swift-f0", action="store_true", help="also score that peer, which must be installed")
+    args = parser.parse_args()
+    neural, classic = descant.Extractor(model=args.model), descant.Extractor(method="classic")
+    confidences, hits = [], []
+
+    def offline(samples: np.ndarray, extractor: descant.Extractor = neural) -> Track:
+        melody = extractor.melody(samples, RATE)
+        return melody.times, melody.signed_frequencies
+
+    def live(samples: np.ndarray) -> Track:
+        stream = descant.LiveMelody(RATE, model=args.model)
+        parts = stream.push(samples), stream.finish()
+        return np.concatenate([part.times for part in parts]), np.concatenate([p.signed_frequencies for p in parts])
+
+    methods = {"neural": offline, "live": live, "classic": lambda samples: offline(samples, classic)}
+    if args.swift_f0:
+        from benches.peers.melody_peers import swift_f0
+
+        peer = swift_f0()[1]
+        methods["swift-f0"] = lambda samples: peer((samples / abs(samples).max()).astype(np.float32))
+    print("| Overall / raw pitch accuracy |", " | ".join(methods), "|")
+    for name, chosen in cases(args.data):
+        print(f"| {name} |", " | ".join(accuracy(method, chosen) for method in methods.values()), "|", flush=True)
+        for samples, clip in chosen:
+            melody = neural.melody(samples, RATE)
+            clear, _, right = judge(clip, (melody.times, melody.signed_frequencies))
+            confidences.append(melody.confidence[clear])
+            hits.append(right[clear])
+    confidence, hit = np.concatenate(confidences), np.concatenate(hits)
+    for fifth in range(5):
+        inside = (5 * confidence).astype(int).clip(0, 4) == fifth
+        print(f"confidence {confidence[inside].mean():.2f}: right in {hit[inside].mean():.2f} of {inside.sum()} frames")
+
+
+if __name__ == "__main__":
+    main()
