@@ -18,6 +18,7 @@ from ._conv import (
 from ._devices import Device, devices
 from ._extractor import Extractor, melody, peaks, salience
 from ._native import __version__, clear_plans, get_num_threads, set_num_threads
+from ._neural import LiveMelody, neural_features
 from ._recipe import ConvOptions
 from ._results import Melody, Notes, Peaks, Salience, track
 from ._settings import settings
@@ -28,6 +29,7 @@ __all__ = [
     "Device",
     "Extractor",
     "Gradients",
+    "LiveMelody",
     "LogAxis",
     "Melody",
     "Notes",
@@ -50,6 +52,7 @@ __all__ = [
     "log_harmonic_conv",
     "lower",
     "melody",
+    "neural_features",
     "peaks",
     "read_audio",
     "rfft",

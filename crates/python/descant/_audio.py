@@ -29,12 +29,17 @@ def recording(audio: Audio, sample_rate: float | None) -> str | bytes | tuple[Fl
         return audio if isinstance(audio, bytes) else os.fsdecode(audio)
     if sample_rate is None:
         raise ValueError("an array of samples needs its sample_rate")
+    return mono(audio), whole_rate(sample_rate)
+
+
+def whole_rate(sample_rate: float) -> int:
     if not float(sample_rate).is_integer():
         raise ValueError(f"sample_rate must be a whole number, but is {sample_rate}")
-    return _mono(np.asarray(audio)), int(sample_rate)
+    return int(sample_rate)
 
 
-def _mono(samples: np.ndarray) -> Floats:
+def mono(array: ArrayLike) -> Floats:
+    samples = np.asarray(array)
     if samples.ndim == 2 and 1 in samples.shape:
         samples = samples.reshape(-1)
     if samples.ndim != 1:

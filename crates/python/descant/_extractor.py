@@ -88,7 +88,17 @@ class Extractor:
 
 # Recent settings keep their tables and pipelines, so that the functions below cost no more than the methods.
 _resolved = lru_cache(8)(_native.settings)
-_shared = lru_cache(8)(_native.Extractor)
+_recent = lru_cache(8)(_native.Extractor)
+
+
+def _shared(settings: str, device: str, salience_columns: int | None) -> _native.Extractor:
+    # A model file may have been written anew since it was last read.
+    return (_native.Extractor if _names_model(settings) else _recent)(settings, device, salience_columns)
+
+
+@lru_cache(8)
+def _names_model(settings: str) -> bool:
+    return json.loads(settings)["model"] is not None
 
 
 def melody(

@@ -40,14 +40,14 @@ class Melody:
     It unpacks as `times, frequencies, confidence, notes`.
     """
 
-    def __init__(self, curve: tuple[Floats, float, float], settings: str) -> None:
-        self._curve, self._settings = curve, settings
+    def __init__(self, curve: tuple[Floats, float, float], settings: str, start: float = 0.0) -> None:
+        self._curve, self._settings, self._start = curve, settings, start
 
     @cached_property
     def times(self) -> Doubles:
         """The centre of each frame."""
         rows, hop, _ = self._curve
-        return np.arange(len(rows), dtype=np.float64) * hop
+        return self._start + np.arange(len(rows), dtype=np.float64) * hop
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -67,7 +67,7 @@ class Melody:
 
     @cached_property
     def confidence(self) -> Floats:
-        """How clearly each pitch stands out, from 0 to 1. It ranks frames and is not a probability."""
+        """The probability that a melody sounds within 50 cents of each guess. The classic method's only ranks frames."""
         return self._curve[0][:, 2].copy()
 
     @cached_property
@@ -75,7 +75,7 @@ class Melody:
         """The notes, which are worked out when first read."""
         rows, tuning_cents = _native.transcribe(self._curve, self._settings)
         return Notes(
-            rows[:, :2].copy(), rows[:, 2].copy(), rows[:, 3].astype(np.int64), rows[:, 4].copy(), tuning_cents
+            self._start + rows[:, :2], rows[:, 2].copy(), rows[:, 3].astype(np.int64), rows[:, 4].copy(), tuning_cents
         )
 
     @property

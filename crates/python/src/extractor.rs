@@ -95,8 +95,8 @@ impl Extractor {
         if let Some(extractor) = slot().as_ref().and_then(Unforked::get) {
             return Ok(extractor.clone());
         }
-        let device = device::named(py, &self.device)?;
-        let extractor = threads::run(py, || descant::Extractor::new(self.settings.analysis.clone(), device))?;
+        let (settings, device) = (self.settings.with_model()?, device::named(py, &self.device)?);
+        let extractor = threads::run(py, || descant::Extractor::new(settings, device))?;
         let extractor = Arc::new(match self.salience_columns {
             Some(columns) => extractor.keep_salience(columns),
             None => extractor,

@@ -12,6 +12,7 @@ mod device;
 mod error;
 mod extractor;
 mod interrupt;
+mod neural;
 mod peaks;
 mod plans;
 mod settings;
@@ -31,6 +32,7 @@ mod _native {
         curve::transcribe,
         device::devices,
         extractor::Extractor,
+        neural::{LiveMelody, neural_features},
         peaks::{Peaks, track},
         plans::clear_plans,
         settings::settings,

@@ -1,10 +1,9 @@
 //! A recording's salience peaks, kept so that tracking can be run again.
 
-use std::iter::{once, repeat};
 use std::sync::Arc;
 
 use descant::{Candidates, Settings};
-use descant_core::salience::{SaliencePlan, hz_from_cents};
+use descant_core::salience::hz_from_cents;
 use numpy::ndarray::Array3;
 use numpy::{PyArray1, PyArray3};
 use pyo3::exceptions::PyValueError;
@@ -29,10 +28,6 @@ type Stored<'py> = (u32, String, f64, Bound<'py, PyArray1<f32>>);
 
 impl Peaks {
     const VERSION: u32 = 1;
-
-    fn slots(&self) -> usize {
-        self.settings.analysis.salience.max_candidates
-    }
 }
 
 #[pymethods]
@@ -43,34 +38,32 @@ impl Peaks {
             return Err(refused("the version of stored peaks", Self::VERSION, version));
         }
         let settings = AllSettings::from_json(settings)?;
-        let mut candidates = Candidates::new(&SaliencePlan::new(settings.analysis.salience.clone())?);
-        candidates.extend(rows.values().as_chunks().0);
-        candidates.duration_seconds = duration_seconds;
+        let candidates = Candidates::restore(&settings.analysis, rows.values().as_chunks().0, duration_seconds)?;
         Ok(Self { candidates, settings: Arc::new(settings) })
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> Stored<'py> {
-        let rows = (0..self.candidates.frames()).flat_map(|frame| {
-            let found = bytemuck::cast_slice::<_, [f32; 2]>(self.candidates.in_frame(frame)).iter().copied();
-            once(bytemuck::cast(self.candidates.summary(frame))).chain(found.chain(repeat([0.0; 2])).take(self.slots()))
-        });
-        let rows = PyArray1::from_iter(py, rows.flatten());
+        let rows = PyArray1::from_slice(py, self.candidates.rows().as_flattened());
         (Self::VERSION, self.settings.to_json(), self.candidates.duration_seconds, rows)
     }
 
     /// The hop in seconds, and `[2, frames, slots]`: frequencies then saliences, with zeros in empty slots.
     fn table<'py>(&self, py: Python<'py>) -> (f64, Bound<'py, PyArray3<f32>>) {
-        let table = Array3::from_shape_fn((2, self.candidates.frames(), self.slots()), |(column, frame, slot)| {
-            let found = self.candidates.in_frame(frame).get(slot);
-            found.map_or(0.0, |peak| if column == 0 { hz_from_cents(peak.cents) } else { peak.salience })
-        });
-        (self.settings.analysis.salience.hop_ms / 1000.0, PyArray3::from_owned_array(py, table))
+        let table = Array3::from_shape_fn(
+            (2, self.candidates.frames(), self.candidates.slots_in_frame()),
+            |(column, frame, slot)| {
+                let found = self.candidates.in_frame(frame).get(slot);
+                found.map_or(0.0, |peak| if column == 0 { hz_from_cents(peak.cents) } else { peak.salience })
+            },
+        );
+        (self.candidates.hop_seconds(), PyArray3::from_owned_array(py, table))
     }
 }
 
 fn for_tracking(original: &AllSettings, changes: &str) -> Result<AllSettings> {
     let amended = original.amended(changes)?;
-    if (Settings { tracking: original.analysis.tracking.clone(), ..amended.analysis.clone() }) != original.analysis {
+    let analysis = Settings { tracking: original.analysis.tracking.clone(), ..amended.analysis.clone() };
+    if (&analysis, &amended.model) != (&original.analysis, &original.model) {
         Err(PyValueError::new_err("only the settings of tracking and notes can change once the peaks are found"))?;
     }
     Ok(amended)

@@ -1,5 +1,7 @@
 //! Keyword arguments as settings. They go through serde, so a setting that Rust gains needs no code here.
 
+use std::path::PathBuf;
+
 use descant::Settings;
 use descant::notes::NoteSettings;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -8,13 +10,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::arguments::choice;
-use crate::error::Result;
+use crate::error::{Exception, Result};
 
 /// Everything that shapes a result.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AllSettings {
     #[serde(flatten)]
     pub analysis: Settings,
+    pub model: Option<PathBuf>,
     #[serde(deserialize_with = "NoteFields::deserialize")]
     pub notes: NoteSettings,
 }
@@ -30,7 +33,18 @@ struct NoteFields {
 impl AllSettings {
     pub fn preset(name: &str) -> Result<Self> {
         let analysis = choice("preset", name, &[("default", Settings::default()), ("paper", Settings::paper())])?;
-        Ok(Self { analysis, notes: NoteSettings::default() })
+        Ok(Self { analysis, model: None, notes: NoteSettings::default() })
+    }
+
+    /// The settings of the analysis, with the model file read.
+    pub fn with_model(&self) -> Result<Settings> {
+        let load = |path: &PathBuf| {
+            descant::load_model(path).map_err(|error| {
+                let message = format!("{}: {error}", path.display());
+                Exception::described(error, message)
+            })
+        };
+        Ok(Settings { model: self.model.as_ref().map(load).transpose()?, ..self.analysis.clone() })
     }
 
     pub fn from_json(text: &str) -> Result<Self> {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use descant::{Candidates, DenseSalience, Extractor, TrackingSettings, track};
+use descant::{Candidates, DenseSalience, TrackingSettings, track};
 use serde::Deserialize;
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
@@ -38,7 +38,6 @@ pub struct TrackOptions {
 /// One recording under analysis. Await each call before the next, and `free` it when it is no longer needed.
 #[wasm_bindgen]
 pub struct MelodyStream {
-    extractor: Extractor,
     tracking: TrackingSettings,
     sample_rate: u32,
     state: RefCell<State>,
@@ -95,7 +94,7 @@ impl Descant {
         let extractor = self.extractor(&settings).await?;
         let extractor = if salience { extractor.keep_salience(usize::MAX) } else { extractor };
         let state = State::Open(Box::new(extractor.stream(sample_rate)?), Downmix::default()).into();
-        Ok(MelodyStream { extractor, tracking: settings.tracking, sample_rate, state })
+        Ok(MelodyStream { tracking: settings.tracking, sample_rate, state })
     }
 }
 
@@ -133,7 +132,7 @@ impl MelodyStream {
             State::Finished(candidates, _) => candidates,
             State::Unavailable => return Err(state.refusal()),
         };
-        let narrowed = self.extractor.narrow(candidates, min_hz.unwrap_or(0.0), max_hz.unwrap_or(f32::INFINITY))?;
+        let narrowed = candidates.narrow(min_hz.unwrap_or(0.0), max_hz.unwrap_or(f32::INFINITY))?;
         Ok(Melody::export(&track(&narrowed, tracking.as_ref().unwrap_or(&self.tracking))?))
     }
 
