@@ -30,7 +30,7 @@ KINDS = (
     Kind(0.22, "karaoke", "karaoke", (-7, 6)),
     Kind(0.13, "voices", "own", (-7, 5)),
     Kind(0.05, "karaoke", None),
-    Kind(0.18, "instruments", "own", (-5, 7)),
+    Kind(0.2, "instruments", "own", (-5, 7)),
     Kind(0.03, "instruments", "karaoke", (1, 9)),
     Kind(0.07, "instruments", None),
     Kind(0.01, "instruments", "drums", (-5, 10)),
@@ -39,7 +39,7 @@ KINDS = (
     Kind(0.04, "additive", None),
     Kind(0.05, "tones", None),
     Kind(0.01, None, "instruments"),
-    Kind(0.015, None, "drums"),
+    Kind(0.03, None, "drums"),
     Kind(0.015, None, None),
 )
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from training.clips import RATE, Clip, read_folder, write_clip
-from training.synthesis import additive, compose, sampled
+from training.synthesis import additive, compose, percussion, sampled
 from training.synthesis.compose import LABEL_HOP
 
 SECONDS = 10.0
@@ -40,7 +40,8 @@ def write_stems(random: Generator, output: Path, font: Path, count: int, singers
         stems = {".voice": sound, ".backing": band[: len(sound)]}
         write_clip(output / kind, f"{name}_{font.stem}_{index}", stems, TIMES[: len(pitches)], pitches)
     kits = [[compose.drums(random, SECONDS, beat())] for _ in range(count // 8 + 1)]
-    for index, sound in enumerate(sampled.play(kits, SECONDS, font)):
+    hand_drums = [percussion.pattern(random, SECONDS, beat()) for _ in kits]
+    for index, sound in enumerate(sampled.play(kits, SECONDS, font) + hand_drums):
         write_clip(output / "drums", f"{font.stem}_{index}", {".backing": sound}, TIMES, np.zeros_like(TIMES))
 
 

@@ -4,12 +4,12 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-import descant
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
+import descant
 from training.clips import RATE
 from training.fitting import fit
 from training.mixing import Excerpt, Mixer, Sources
@@ -75,7 +75,7 @@ def main() -> None:
     )
     parser.add_argument("--start", type=Path, help="a model file to fine-tune")
     parser.add_argument("--steps", type=int, default=25_000, help="of the trunk")
-    parser.add_argument("--head-steps", type=int, default=6000, help="of the voicing heads")
+    parser.add_argument("--head-steps", type=int, default=4000, help="of the voicing heads")
     parser.add_argument("--rate", type=float, default=3e-3, help="the peak learning rate")
     parser.add_argument("--bfloat16", action="store_true", help="faster on processors with AVX512-BF16 or AMX")
     parser.add_argument("--seed", type=int, default=1)

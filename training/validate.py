@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import descant
 import numpy as np
 
+import descant
 from training.clips import RATE, Clip, midi_from_hz, read_folder
 from training.mixing import read_labels
 

@@ -168,11 +168,11 @@ def training() -> list[bool]:
 def retracking(folder: Path) -> list[bool]:
     clips = sorted(path for path in folder.rglob("*") if path.suffix in (".ogg", ".wav", ".flac"))
     print(f"Retracking {len(clips)} clips: at least 5 times as fast as extracting afresh")
-    extractor = descant.Extractor(device="cpu", voicing_margin=0.5)
+    extractor = descant.Extractor(device="cpu", voicing_threshold=0.3)
     peaks = descant.Extractor(device="cpu").peaks_many(clips)
     decoded = [descant.read_audio(clip) for clip in clips]
     [rate] = {rate for _, rate in decoded}
-    again, met = 1e3 * seconds(lambda: descant.track(peaks, voicing_margin=0.5)), []
+    again, met = 1e3 * seconds(lambda: descant.track(peaks, voicing_threshold=0.3)), []
     calls: dict[str, Call] = {
         "from the files": lambda: extractor.melody_many(clips),
         "from samples in memory": lambda: extractor.melody_many([samples for samples, _ in decoded], rate),

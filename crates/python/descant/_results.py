@@ -67,7 +67,7 @@ class Melody:
 
     @cached_property
     def confidence(self) -> Floats:
-        """The probability that a melody sounds within 50 cents of each guess. The classic method's only ranks frames."""
+        """The probability that a melody sounds within 50 cents of each guess; from the classic method, a rank."""
         return self._curve[0][:, 2].copy()
 
     @cached_property

@@ -19,7 +19,7 @@ MEASURES = ["Overall Accuracy", "Voicing Recall", "Voicing False Alarm"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--margins", type=float, nargs="+", default=np.linspace(0, 2, 9), help="of voicing_margin")
+    parser.add_argument("--thresholds", type=float, nargs="+", default=np.linspace(0.1, 0.9, 9))
     args = parser.parse_args()
 
     audio = sorted(path for path in args.folder.rglob("*") if path.suffix.lower() in AUDIO)
@@ -29,15 +29,15 @@ def main() -> None:
     labels = [mir_eval.io.load_time_series(clip.with_suffix(".f0.csv"), delimiter=",") for clip in clips]
     peaks = descant.Extractor().peaks_many(clips)
 
-    print("voicing_margin", *MEASURES, sep="\t")
-    for margin in args.margins:
-        melodies = descant.track(peaks, voicing_margin=margin)
+    print("voicing_threshold", *MEASURES, sep="\t")
+    for threshold in args.thresholds:
+        melodies = descant.track(peaks, voicing_threshold=threshold)
         scores = [
             mir_eval.melody.evaluate(*label, melody.times, melody.frequencies)
             for label, melody in zip(labels, melodies, strict=True)
         ]
         means = [100 * np.mean([score[measure] for score in scores]) for measure in MEASURES]
-        print(f"{margin:g}", *(f"{mean:.1f}" for mean in means), sep="\t")
+        print(f"{threshold:g}", *(f"{mean:.1f}" for mean in means), sep="\t")
 
 
 if __name__ == "__main__":

@@ -24,13 +24,13 @@ def test_the_manual_runs(monkeypatch):
         exec(block, {})
 
 
-def test_the_sweep_finds_that_a_higher_margin_voices_more(tmp_path):
+def test_the_sweep_finds_that_a_lower_threshold_voices_more(tmp_path):
     for hz in 220, 330:
         write_wav(tmp_path / f"{hz}.wav", np.r_[tone(hz), np.zeros(8000)])
         (tmp_path / f"{hz}.f0.csv").write_text("".join(f"{step / 100},{hz * (step < 100)}\n" for step in range(150)))
     write_wav(tmp_path / "unlabelled.wav", tone(440))
-    _, strict, usual = run_python(EXAMPLES / "sweep_voicing.py", tmp_path, "--margins", "-10", "1").splitlines()
-    assert [float(field) for field in strict.split()] == pytest.approx([-10, 33.3, 0, 0])
+    _, strict, usual = run_python(EXAMPLES / "sweep_voicing.py", tmp_path, "--thresholds", "1", "0.5").splitlines()
+    assert float(strict.split()[2]) < float(usual.split()[2])
     assert float(usual.split()[1]) > 95
 
 

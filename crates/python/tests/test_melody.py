@@ -126,24 +126,33 @@ def test_settings_go_by_name_or_by_group():
         descant.Extractor(sample_rate=44_100)
 
 
-def test_retracking_equals_extracting_afresh():
-    peaks = [descant.peaks(SONG), pickle.loads(pickle.dumps(descant.peaks(SONG, hop_ms=20, solo_margin=0)))]
+@pytest.mark.parametrize(
+    ("method", "name", "values", "other"),
+    [
+        ("neural", "voicing_threshold", (0.99, 0.1), {"leap_cost": 0}),
+        ("classic", "voicing_margin", (-1, 2), {"solo_margin": 0}),
+    ],
+)
+def test_retracking_equals_extracting_afresh(method, name, values, other):
+    found = [{"method": method}, {"method": method, "hop_ms": 20, **other}]
+    peaks = [descant.peaks(SONG, **found[0]), pickle.loads(pickle.dumps(descant.peaks(SONG, **found[1])))]
     voiced = []
-    for margin in -1, 2:
-        first, second = descant.track(peaks, voicing_margin=margin, min_note_ms=200)
-        assert_same(first, descant.melody(SONG, voicing_margin=margin, min_note_ms=200))
-        assert_same(second, descant.melody(SONG, voicing_margin=margin, min_note_ms=200, hop_ms=20, solo_margin=0))
+    for value in values:
+        changes = {name: value, "min_note_ms": 200}
+        first, second = descant.track(peaks, **changes)
+        assert_same(first, descant.melody(SONG, **found[0], **changes))
+        assert_same(second, descant.melody(SONG, **found[1], **changes))
         voiced.append(first.voiced.sum())
     assert voiced[0] < voiced[1]
     with pytest.raises(ValueError, match="only the settings of tracking"):
         peaks[0].track(min_hz=100)
-    with pytest.raises(ValueError, match="voicing_margin must be from"):
-        peaks[0].track(voicing_margin=99)
+    with pytest.raises(ValueError, match=f"{name} must be from"):
+        peaks[0].track(**{name: 99})
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_salience_and_its_peaks_are_at_the_pitch(device):
-    for max_columns, step in (None, 0.01), (30, 0.04):
+    for max_columns, step in (None, 0.02), (30, 0.04):
         times, frequencies, values = descant.salience(tone(220), RATE, max_columns=max_columns, device=device)
         assert values.shape == (len(frequencies), len(times)) and times[1] == step
         assert pitch_of(frequencies[values.argmax(axis=0)]) == 220

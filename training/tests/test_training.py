@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+import descant
+from training import fitting
+from training.clips import RATE, midi_from_hz, write_clip
+from training.mixing import Mixer, Sources
+from training.model_file import BUILT_IN, Network
+from training.offline import head_inputs
+from training.synthesis import additive
+
+ROOT = BUILT_IN.parents[3]
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labelled")
+    for index, style in enumerate(("voice", "hum", "whistle")):
+        samples, pitches = additive.perform(np.random.default_rng(index), style, 6, 0.6)
+        write_clip(folder, style, {"": samples}, np.arange(len(pitches)) / 100, pitches)
+    return folder
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_descant_computes_what_pytorch_does(device):
+    samples, rate = descant.read_audio(ROOT / "examples/song.flac")
+    samples = np.tile(samples, 3)[: 22 * rate]
+    network, (planes, levels) = Network(BUILT_IN), map(torch.from_numpy, descant.neural_features(samples, rate))
+    with torch.no_grad():
+        logits, embedding = network.trunk(planes[None])
+        live = network.live(embedding)[0, :, :1].sigmoid()
+        offline = network.offline(head_inputs(logits, embedding, levels[None]))[0, :, 0].sigmoid()
+    extractor = descant.Extractor(device=device, hop_ms=20, leap_cost=0, min_hz=33, max_hz=2300)
+    assert np.abs(extractor.salience(samples, rate).values.T - (live * logits[0].softmax(1)).numpy()).max() < 1e-4
+    peaks = extractor.peaks(samples, rate)
+    assert np.abs(peaks.track().confidence - offline.numpy() * peaks.arrays()[2][:, 0]).max() < 1e-4
+
+
+def test_labels_follow_the_transposed_excerpts(labelled):
+    mixer, errors = Mixer(Sources(None, labelled), 3.0), []
+    for seed in range(12):
+        excerpt = mixer.draw(np.random.default_rng(seed))
+        found = descant.melody(excerpt.samples, RATE, method="classic", hop_ms=20).frequencies
+        errors.append((midi_from_hz(found) - excerpt.pitch)[(excerpt.voicing == 1) & (found > 0)])
+    assert np.median(np.abs(np.concatenate(errors))) < 0.1
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "CHECKPOINT_STEPS", 2)
+
+    def run(name, calls):
+        torch.manual_seed(0)
+        model, budget = torch.nn.Linear(4, 4), iter(range(calls))
+
+        def losses(random):
+            next(budget)
+            return [model(torch.from_numpy(random.normal(size=4)).float()).square()]
+
+        fitting.fit(model, losses, tmp_path / name, 7, 0.1, 1)
+        return model.weight
+
+    with pytest.raises(StopIteration):
+        run("broken", 5)
+    assert torch.equal(run("broken", 3), run("whole", 7))
+
+
+def test_fine_tuning_gives_a_model_that_descant_loads(labelled, tmp_path):
+    options = ["--labelled", labelled, "--start", BUILT_IN, "--steps", "3", "--head-steps", "3"]
+    subprocess.run([sys.executable, "-m", "training.train", tmp_path, *options], cwd=ROOT, check=True)
+    tuned, usual = (descant.melody(labelled / "hum.wav", model=file) for file in (tmp_path / BUILT_IN.name, None))
+    assert not np.array_equal(tuned.confidence, usual.confidence) and (tuned.voiced == usual.voiced).mean() > 0.9
