@@ -8,8 +8,9 @@ fn main() {
     let mut group = criterion.benchmark_group("melody");
     group.throughput(Throughput::Elements(2100));
     for (name, settings, rate) in [
-        ("16k", Settings::default(), 16_000),
-        ("44k", Settings::default(), 44_100),
+        ("neural", Settings::default(), 44_100),
+        ("16k", Settings::classic(), 16_000),
+        ("44k", Settings::classic(), 44_100),
         ("paper", Settings::paper(), 44_100),
     ] {
         let samples = synth::song(0, 21.0, rate).samples;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::WorkgroupFft;
+use crate::{Knob, Variants, WorkgroupFft};
 
 /// A stage of the salience network. One workgroup takes one frame, except in a [`NeuralPlane`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -44,8 +44,9 @@ pub struct NeuralPlane {
 
 impl NeuralPlane {
     /// Between frames of these bins and channels.
-    pub fn new([input_bins, inputs]: [usize; 2], [bins, outputs]: [usize; 2]) -> Self {
-        Self { input_bins, inputs, bins, outputs, blended: false, residual: false, context: false, lanes: 64, cells: 4 }
+    pub fn new([input_bins, inputs]: [usize; 2], [bins, outputs]: [usize; 2], variants: &Variants) -> Self {
+        let (lanes, cells) = (variants[Knob::NeuralWorkgroup], variants[Knob::NeuralCells]);
+        Self { input_bins, inputs, bins, outputs, blended: false, residual: false, context: false, lanes, cells }
     }
 
     /// The cells that a workgroup writes. The last may run over the end by less than this.
@@ -71,13 +72,17 @@ impl Neural {
         }
     }
 
-    pub(crate) fn samples() -> [Self; 8] {
+    pub(crate) fn samples(variants: &Variants) -> [Self; 8] {
         [
             Self::Spectra { fft: Self::fft() },
             Self::Compress {},
-            Self::Plane(NeuralPlane::new([288, 2], [288, 8])),
-            Self::Plane(NeuralPlane { blended: true, ..NeuralPlane::new([288, 8], [224, 16]) }),
-            Self::Plane(NeuralPlane { residual: true, context: true, ..NeuralPlane::new([224, 16], [224, 16]) }),
+            Self::Plane(NeuralPlane::new([288, 2], [288, 8], variants)),
+            Self::Plane(NeuralPlane { blended: true, ..NeuralPlane::new([288, 8], [224, 16], variants) }),
+            Self::Plane(NeuralPlane {
+                residual: true,
+                context: true,
+                ..NeuralPlane::new([224, 16], [224, 16], variants)
+            }),
             Self::Pool {},
             Self::Context {},
             Self::Readout {},

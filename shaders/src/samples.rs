@@ -1,7 +1,8 @@
 //! Specialisations that stand for all the others in checks.
 
 use crate::{
-    BlendValue, FftPass, HarmonicSum, Kernel, Knob, Mix, Product, RowTile, SpectralPeaks, Variants, WeightGradient,
+    BlendValue, FftPass, HarmonicSum, Kernel, Knob, Mix, Neural, Product, RowTile, SpectralPeaks, Variants,
+    WeightGradient,
 };
 
 impl Kernel {
@@ -62,6 +63,7 @@ impl Kernel {
             Self::MultiplyAdd {},
         ];
         let passes = FftPass::samples(variants).into_iter().map(Self::FftPass);
-        peaks.into_iter().chain(sums).chain(passes).chain(direct).chain(mixes).chain(blends).chain(rest).collect()
+        let melody = peaks.into_iter().chain(sums).chain(Neural::samples(variants).map(Self::Neural));
+        melody.chain(passes).chain(direct).chain(mixes).chain(blends).chain(rest).collect()
     }
 }

@@ -29,6 +29,10 @@ pub enum Knob {
     MixWorkgroup,
     /// The radix of the melody analysis's FFT.
     PeaksRadix,
+    /// The cells that an invocation sums in a layer of the salience network.
+    NeuralCells,
+    /// The invocations in its workgroup.
+    NeuralWorkgroup,
     /// Whether sums over a workgroup use subgroup operations (1) or workgroup memory alone (0).
     Subgroups,
     /// The percentage by which `Auto` scales the cost of direct convolution, to weigh it against the FFT.
@@ -37,7 +41,7 @@ pub enum Knob {
 
 impl Knob {
     /// Every knob. The choice between algorithms comes last, as it depends on the others.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Winograd,
         Self::ProductChannels,
         Self::ProductWorkgroup,
@@ -49,6 +53,8 @@ impl Knob {
         Self::MixVector,
         Self::MixWorkgroup,
         Self::PeaksRadix,
+        Self::NeuralCells,
+        Self::NeuralWorkgroup,
         Self::Subgroups,
         Self::DirectCost,
     ];
@@ -66,6 +72,8 @@ impl Knob {
             Self::MixVector => ("mix_vector", &[2, 4]),
             Self::MixWorkgroup => ("mix_workgroup", &[128, 64, 256]),
             Self::PeaksRadix => ("peaks_radix", &[16, 8, 4]),
+            Self::NeuralCells => ("neural_cells", &[4, 2, 1]),
+            Self::NeuralWorkgroup => ("neural_workgroup", &[64, 128, 256]),
             Self::Subgroups => ("subgroups", &[0, 1]),
             Self::DirectCost => ("direct_cost", &[100, 50, 200, 25, 400, 12, 800]),
         }

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use descant::gpu::convolver::GpuConvolver;
 use descant::gpu::fft::{GpuIstft, GpuSpectrogram};
+use descant::gpu::neural::GpuNetwork;
 use descant::gpu::salience::GpuSalience;
 use descant::gpu::{Context, GpuTensor};
 use descant_core::convolver::{self, ConvolverSpec, CpuConvolver};
+use descant_core::neural::{self, CpuNetwork, Model};
 use descant_core::salience::{self, Batch, BatchOutput, CpuSalience, Framer, SaliencePlan, SalienceSettings};
 use descant_core::stft::{
     self, CpuIstft, CpuSpectrogram, FrequencyAxis, IstftSpec, Power, SpectrogramOptions, SpectrogramSpec, StftOptions,
@@ -20,17 +22,19 @@ use crate::Result;
 #[derive(Clone, Copy)]
 pub enum Reference {
     Salience,
+    Network,
     Istft,
     Spectrogram,
     Convolver,
 }
 
 impl Reference {
-    pub const ALL: [Self; 4] = [Self::Salience, Self::Istft, Self::Spectrogram, Self::Convolver];
+    pub const ALL: [Self; 5] = [Self::Salience, Self::Network, Self::Istft, Self::Spectrogram, Self::Convolver];
 
     pub fn op(self) -> &'static str {
         match self {
             Self::Salience => "melody",
+            Self::Network => "neural",
             Self::Istft => "istft",
             Self::Spectrogram => "spectrogram",
             Self::Convolver => "convolver",
@@ -41,6 +45,7 @@ impl Reference {
         let signal = Tensor::uniform(&[3000], 1.0, 0)?;
         let error = match self {
             Self::Salience => return analysis(gpu).await,
+            Self::Network => return network(gpu).await,
             Self::Istft => istft(gpu, &signal).await?,
             Self::Spectrogram => spectrogram(gpu, &signal).await?,
             Self::Convolver => stream(gpu, signal.values()).await?,
@@ -69,6 +74,19 @@ async fn analysis(gpu: Option<&Context>) -> Result<String> {
     // Rounding decides near-ties between peaks.
     let verdict = format!("{wrong} of {frames} frames differ");
     if wrong <= frames / 50 { Ok(verdict) } else { Err(verdict.into()) }
+}
+
+async fn network(gpu: Option<&Context>) -> Result<String> {
+    let (model, mut batch, mut output) = (Model::built_in(), Batch::default(), BatchOutput::default());
+    let mut framer = Framer::with_framing(model.framing(), 44_100)?;
+    framer.push(&synth::song(3, 1.0, 44_100).samples, &mut batch)?;
+    framer.finish(&mut batch);
+    match gpu {
+        Some(context) => GpuNetwork::new(context, &model).await?.submit(&batch, true).finish(&mut output).await?,
+        None => CpuNetwork::new(model.clone()).run(&batch, true, &mut output),
+    }
+    let error = neural::reference::worst_difference(&model, &batch, &output);
+    if error <= 1e-4 { Ok(format!("{error:.1e}")) } else { Err(format!("is missed by {error:.1e}").into()) }
 }
 
 async fn istft(gpu: Option<&Context>, signal: &Tensor) -> Result<f32> {

@@ -1,7 +1,8 @@
 //! Melody workloads: synthetic songs in memory, from samples to melody.
 
 use descant::gpu::Context;
-use descant::{Analysis, Device, Extractor, Melody, Samples, Settings, synth};
+use descant::{Analysis, Device, Extractor, Melody, Model, Samples, Settings, synth};
+use descant_core::neural::{FRAME_SECONDS, Plane};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -13,6 +14,7 @@ use crate::timing::{Counts, Meter, clocked};
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Method {
+    Neural,
     Salience,
     /// Salience with the paper's frames.
     Paper,
@@ -21,7 +23,8 @@ enum Method {
 impl Method {
     fn settings(self) -> Settings {
         match self {
-            Self::Salience => Settings::default(),
+            Self::Neural => Settings::default(),
+            Self::Salience => Settings::classic(),
             Self::Paper => Settings::paper(),
         }
     }
@@ -43,9 +46,15 @@ const WHOLE: &[Entry] = &[
     ("melody/10min_44k", Method::Salience, 1, 600.0, 44_100),
     ("melody/10min_16k", Method::Salience, 1, 600.0, 16_000),
     ("melody/1000_clips_133min_16k", Method::Salience, 1000, 7.98, 16_000),
+    ("neural/5s_44k", Method::Neural, 1, 5.0, 44_100),
+    ("neural/21s_44k", Method::Neural, 1, 21.0, 44_100),
+    ("neural/2min_44k", Method::Neural, 1, 120.0, 44_100),
+    ("neural/10min_16k", Method::Neural, 1, 600.0, 16_000),
+    ("neural/1000_clips_133min_16k", Method::Neural, 1000, 7.98, 16_000),
 ];
 
-const QUICK: &[Entry] = &[("melody/5s_44k", Method::Salience, 1, 5.0, 44_100)];
+const QUICK: &[Entry] =
+    &[("melody/5s_44k", Method::Salience, 1, 5.0, 44_100), ("neural/5s_44k", Method::Neural, 1, 5.0, 44_100)];
 
 #[derive(Serialize)]
 pub struct Songs {
@@ -78,7 +87,7 @@ impl Songs {
     pub fn all(quick: bool) -> Vec<Self> {
         let songs = |&(name, method, clips, seconds, sample_rate): &Entry| Self {
             name,
-            op: "melody",
+            op: if method.is_salience() { "melody" } else { "neural" },
             method,
             clips,
             seconds,
@@ -135,7 +144,12 @@ impl Songs {
         let (peak_mib, half) = (meter.take_peak_mib(gpu), settings.salience.fft_size as f64 / 2.0);
         let counts = Counts {
             bytes: 4.0 * clips.iter().map(|clip| clip.len() as f64).sum::<f64>(),
-            multiplies: self.method.is_salience().then(|| frames as f64 * 2.0 * half * half.log2()),
+            multiplies: Some(if self.method.is_salience() {
+                frames as f64 * 2.0 * half * half.log2()
+            } else {
+                let each: usize = Model::built_in().planes().iter().map(Plane::multiplies).sum();
+                self.clips as f64 * self.seconds / FRAME_SECONDS * each as f64
+            }),
         };
         Ok(Row {
             peak_mib,

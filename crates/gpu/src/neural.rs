@@ -1,6 +1,7 @@
 //! The trunk of the salience network. A batch is one long run of frames, in which each frame's age keeps its taps
 //! within its own recording.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use descant_core::neural::{self, BINS, FrontEnd, INPUT_BINS, LOOK_AHEAD, Model, Plane, Row, STATE, WIDTH};
@@ -14,7 +15,7 @@ use crate::params::{Params, params};
 use crate::readback::Readback;
 use crate::salience::Submitted;
 use crate::tensor::Binding;
-use crate::{Context, Result};
+use crate::{Context, Result, Work};
 
 const ROW_FLOATS: usize = size_of::<Row>() / 4;
 
@@ -42,13 +43,14 @@ struct Layer {
     plane: Stage,
     bins: usize,
     workgroup_cells: usize,
+    multiplies: usize,
 }
 
 impl GpuNetwork {
-    /// Frames in a submission: 36 GFLOP, on two planes of 56 MiB.
+    /// Frames in a piece, whose two planes take 56 MiB each.
     const PIECE_FRAMES: usize = 4096;
-    /// The last workgroup of a plane runs into this many more.
-    const SPARE_FRAMES: usize = 2;
+    /// The last workgroup of a plane runs into at most this many more.
+    const SPARE_FRAMES: usize = 5;
 
     /// Compiles the kernels and uploads the weights.
     pub async fn new(context: &Context, model: &Model) -> Result<Self> {
@@ -80,8 +82,7 @@ impl GpuNetwork {
     /// Starts on every frame of `batch`, which a `Framer` of the model's framing filled, and returns at once.
     pub fn submit(&self, batch: &Batch, dense: bool) -> Submitted<'_> {
         let all = batch.starts().len();
-        let room = (self.context.binding_floats() / (BINS * WIDTH) - Self::SPARE_FRAMES).min(Self::PIECE_FRAMES);
-        let piece = batch.frames().div_ceil(batch.frames().div_ceil(room - self.history).max(1)).max(1);
+        let piece = batch.frames().div_ceil(batch.frames().div_ceil(self.room() - self.history).max(1)).max(1);
         Submitted::new(&self.context, ROW_FLOATS, || {
             let pieces = (all - batch.frames()..all).step_by(piece).map(|first| (first, piece.min(all - first)));
             pieces.map(|(first, frames)| (frames, self.submit_piece(batch, first, frames, dense))).collect()
@@ -90,43 +91,63 @@ impl GpuNetwork {
 
     fn submit_piece(&self, batch: &Batch, first: usize, kept: usize, dense: bool) -> Readback {
         let (context, early) = (&self.context, self.history.min(batch.ages()[first] as usize));
-        let (span, frames) = (first - early..first + kept, early + kept);
-        let starts = &batch.starts()[span.clone()];
-        let samples = &batch.samples()[starts[0] as usize..starts[frames - 1] as usize + FrontEnd::FRAME_SIZE];
-        let samples = context.upload_pooled(samples);
-        let starts = context.upload_pooled(&starts.iter().map(|start| start - starts[0]).collect::<Vec<_>>());
-        let ages = batch.ages()[span].iter().zip(0..).map(|(&age, index)| age.min(index));
-        let ages = context.upload_pooled(&ages.chain([0; Self::SPARE_FRAMES]).collect::<Vec<_>>());
-
+        let inputs = self.upload(batch, first - early..first + kept);
         let _turn = lock(&self.turn);
+        let (dispatches, [rows, shares, _others @ ..]) = self.bind(&inputs, early + kept);
+        context.submit(&dispatches.iter().collect::<Vec<_>>(), None);
+        let wanted = [(&rows, ROW_FLOATS), (&shares, BINS)];
+        let wanted = wanted.map(|(buffer, floats)| (&**buffer, 4 * (early * floats) as u64, kept * floats));
+        let encoder = context.device().create_command_encoder(&Default::default());
+        context.submit_and_read(encoder, &wanted[..1 + usize::from(dense)])
+    }
+
+    /// The kernels on the first piece of `batch`, with no upload or download, and the buffers that they need.
+    pub(crate) fn kernels_alone(&self, batch: &Batch) -> (Work, Vec<Pooled>) {
+        let frames = batch.starts().len().min(self.room());
+        let inputs = self.upload(batch, 0..frames);
+        let (dispatches, buffers) = self.bind(&inputs, frames);
+        (Work::unowned(&self.context, dispatches), inputs.into_iter().chain(buffers).collect())
+    }
+
+    /// The most frames in a piece.
+    fn room(&self) -> usize {
+        (self.context.binding_floats() / (BINS * WIDTH) - Self::SPARE_FRAMES).min(Self::PIECE_FRAMES)
+    }
+
+    /// The samples, starts and ages of some frames.
+    fn upload(&self, batch: &Batch, frames: Range<usize>) -> [Pooled; 3] {
+        let (context, starts) = (&self.context, &batch.starts()[frames.clone()]);
+        let samples = &batch.samples()[starts[0] as usize..starts[starts.len() - 1] as usize + FrontEnd::FRAME_SIZE];
+        let ages = batch.ages()[frames].iter().zip(0..).map(|(&age, index)| age.min(index));
+        [
+            context.upload_pooled(samples),
+            context.upload_pooled(&starts.iter().map(|start| start - starts[0]).collect::<Vec<_>>()),
+            context.upload_pooled(&ages.chain([0; Self::SPARE_FRAMES]).collect::<Vec<_>>()),
+        ]
+    }
+
+    /// Every dispatch with its multiplies; then the rows, the shares, and the other buffers that they use.
+    fn bind(&self, [samples, starts, ages]: &[Pooled; 3], frames: usize) -> (Vec<(Dispatch, f64)>, [Pooled; 5]) {
+        let context = &self.context;
         let [spectra, records, rows, mut source, mut result] =
             [2 * (INPUT_BINS + 1), 2 * (WIDTH + STATE), ROW_FLOATS, BINS * WIDTH, BINS * WIDTH]
                 .map(|floats| context.borrow_buffer(floats * (frames + Self::SPARE_FRAMES), STORAGE));
-        let mut dispatches = vec![
-            self.spectra.dispatch(context, &[&samples, &starts, &spectra], frames),
-            self.compress.dispatch(context, &[&ages, &spectra, &source], frames),
-        ];
+        let light = |stage: &Stage, buffers: &[&Pooled]| (stage.dispatch(context, buffers, frames), 0.0);
+        let mut dispatches =
+            vec![light(&self.spectra, &[samples, starts, &spectra]), light(&self.compress, &[ages, &spectra, &source])];
         for layer in &self.layers {
-            let mut buffers = vec![&ages, &source, &result];
+            let mut buffers = vec![ages, &source, &result];
             if let Some([pool, update]) = &layer.context {
-                dispatches.push(pool.dispatch(context, &[&source, &records], frames));
-                dispatches.push(update.dispatch(context, &[&ages, &records], frames));
+                dispatches.extend([light(pool, &[&source, &records]), light(update, &[ages, &records])]);
                 buffers.push(&records);
             }
-            dispatches.push(layer.plane.dispatch(
-                context,
-                &buffers,
-                (frames * layer.bins).div_ceil(layer.workgroup_cells),
-            ));
+            let workgroups = (frames * layer.bins).div_ceil(layer.workgroup_cells);
+            dispatches
+                .push((layer.plane.dispatch(context, &buffers, workgroups), frames as f64 * layer.multiplies as f64));
             std::mem::swap(&mut source, &mut result);
         }
-        dispatches.push(self.readout.dispatch(context, &[&ages, &source, &records, &spectra, &rows, &result], frames));
-
-        let mut encoder = context.device().create_command_encoder(&Default::default());
-        Dispatch::record(&dispatches, &mut encoder);
-        let wanted = [(&rows, ROW_FLOATS), (&result, BINS)];
-        let wanted = wanted.map(|(buffer, floats)| (&**buffer, 4 * (early * floats) as u64, kept * floats));
-        context.submit_and_read(encoder, &wanted[..1 + usize::from(dense)])
+        dispatches.push(light(&self.readout, &[ages, &source, &records, &spectra, &rows, &result]));
+        (dispatches, [rows, result, source, spectra, records])
     }
 }
 
@@ -146,7 +167,7 @@ impl Stage {
 
 impl Layer {
     fn new(context: &Context, plane: &Plane) -> Self {
-        let mut kernel = NeuralPlane::new(plane.input, plane.output);
+        let mut kernel = NeuralPlane::new(plane.input, plane.output, context.variants());
         kernel.blended = plane.taps.iter().any(|tap| tap.share != 0.0);
         (kernel.residual, kernel.context) = (plane.residual.is_some(), plane.context.is_some());
         let taps: Vec<f32> =
@@ -163,6 +184,7 @@ impl Layer {
             context: plane.context.as_ref().map(|summary| context_stages(context, summary)),
             bins,
             workgroup_cells: kernel.workgroup_cells(),
+            multiplies: plane.multiplies(),
             plane: Stage::new(context, Neural::Plane(kernel), &params, &table),
         }
     }

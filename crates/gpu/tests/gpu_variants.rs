@@ -82,6 +82,8 @@ fn every_value_of_every_knob_matches_the_reference() {
                     Algorithm::Direct,
                 );
             }
+            // `gpu_neural.rs` covers these.
+            Knob::NeuralCells | Knob::NeuralWorkgroup => {}
             // It changes no kernel, and the next test covers it.
             Knob::DirectCost => {}
             _ => panic!("{knob:?} has no check"),

@@ -53,6 +53,11 @@ pub struct Plane {
 }
 
 impl Plane {
+    /// The multiply-adds of one frame.
+    pub fn multiplies(&self) -> usize {
+        self.output[0] * self.weights.len()
+    }
+
     /// The furthest that it reads into the past, without its context.
     pub fn reach(&self) -> usize {
         self.taps.iter().map(|tap| tap.lag).max().unwrap_or(0)

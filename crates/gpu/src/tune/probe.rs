@@ -5,7 +5,8 @@ use std::sync::Arc;
 use descant_core::conv::check::Case;
 use descant_core::conv::{Algorithm, ConvSpec, CpuConv, Parameters};
 use descant_core::fft::{CpuFft, FftSpec};
-use descant_core::salience::{Batch, BatchOutput, Framer, SaliencePlan, reference};
+use descant_core::neural::{CpuNetwork, Model};
+use descant_core::salience::{Batch, BatchOutput, Framer, Framing, SaliencePlan, reference};
 use descant_core::synth;
 use descant_core::tensor::{TOLERANCE, Tensor, relative_error};
 
@@ -13,6 +14,7 @@ use super::problems::Problem;
 use crate::buffers::Pooled;
 use crate::conv::GpuConv;
 use crate::fft::GpuFft;
+use crate::neural::GpuNetwork;
 use crate::salience::GpuSalience;
 use crate::{Context, GpuError, GpuTensor, Result, Work};
 
@@ -35,6 +37,19 @@ pub(super) enum Probe {
         checked: Batch,
         timed: Batch,
     },
+    Network {
+        checked: Batch,
+        /// The CPU's shares.
+        want: Vec<f32>,
+        timed: Batch,
+    },
+}
+
+fn song(framing: Framing, seconds: f64) -> Result<Batch> {
+    let (mut framer, mut batch) = (Framer::with_framing(framing, framing.sample_rate)?, Batch::default());
+    framer.push(&synth::song(0, seconds, framing.sample_rate).samples, &mut batch)?;
+    framer.finish(&mut batch);
+    Ok(batch)
 }
 
 /// The CPU's result, and the tensor for the device's.
@@ -103,14 +118,14 @@ impl Probe {
                 Self::Fft { spec: spec.clone(), input: upload(&input).await?, want }
             }
             Problem::Salience(settings, seconds) => {
-                let (plan, rate) = (Arc::new(SaliencePlan::new(settings.clone())?), settings.sample_rate);
-                let framed = |seconds: f64| {
-                    let (mut framer, mut batch) = (Framer::new(&plan, rate)?, Batch::default());
-                    framer.push(&synth::song(0, seconds, rate).samples, &mut batch)?;
-                    framer.finish(&mut batch);
-                    Result::Ok(batch)
-                };
-                Self::Salience { checked: framed(1.0)?, timed: framed(*seconds)?, plan }
+                let plan = Arc::new(SaliencePlan::new(settings.clone())?);
+                Self::Salience { checked: song(plan.framing(), 1.0)?, timed: song(plan.framing(), *seconds)?, plan }
+            }
+            Problem::Network(seconds) => {
+                let (framing, mut output) = (Model::built_in().framing(), BatchOutput::default());
+                let checked = song(framing, 1.0)?;
+                CpuNetwork::new(Model::built_in()).run(&checked, true, &mut output);
+                Self::Network { checked, want: output.dense, timed: song(framing, *seconds)? }
             }
         })
     }
@@ -150,6 +165,17 @@ impl Probe {
                     return Err(GpuError::Wrong(share));
                 }
                 let (work, _buffers) = context.checked(|| salience.kernels_alone(timed)).await?;
+                Ok(Checked { work, algorithm: None, _buffers })
+            }
+            Self::Network { checked, want, timed } => {
+                let (network, mut output) =
+                    (GpuNetwork::new(context, &Model::built_in()).await?, BatchOutput::default());
+                network.submit(checked, true).finish(&mut output).await?;
+                let error = relative_error(&output.dense, want);
+                if error.is_nan() || error > 10.0 * TOLERANCE {
+                    return Err(GpuError::Wrong(error));
+                }
+                let (work, _buffers) = context.checked(|| network.kernels_alone(timed)).await?;
                 Ok(Checked { work, algorithm: None, _buffers })
             }
         }

@@ -13,6 +13,8 @@ pub(super) enum Problem {
     Fft(FftSpec),
     /// With the seconds of audio.
     Salience(SalienceSettings, f64),
+    /// The salience network, on so many seconds.
+    Network(f64),
 }
 
 /// Each fills a large GPU, and takes a small one tens of milliseconds. `small` ones suit a software adapter.
@@ -39,6 +41,7 @@ pub(super) fn of(knob: Knob, small: bool) -> Result<Vec<Problem>> {
         Knob::PeaksRadix | Knob::Subgroups => Ok([SalienceSettings::default(), SalienceSettings::paper()]
             .map(|settings| Problem::Salience(settings, if small { 0.5 } else { 40.0 }))
             .into()),
+        Knob::NeuralCells | Knob::NeuralWorkgroup => Ok(vec![Problem::Network(if small { 0.5 } else { 20.0 })]),
         // Kernels on both sides of where any device is likely to change over.
         _ => {
             let lines = [9, 17, 33, 65, 129].map(|taps| line(1, 2048 * side, taps, &same));
