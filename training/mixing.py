@@ -190,4 +190,8 @@ class Mixer:
                 backing = self.cut(clip.backing, *self.place(random, clip, random.uniform(-4, 4)))
         if backing is not None:
             spectrum = spectrum + self.colour(random, backing, 0.4) * 10 ** (-random.uniform(*kind.balance) / 20)
-        return Excerpt(self.degrade(random, spectrum, kind.backing is None), pitch, voicing, sung)
+        samples = self.degrade(random, spectrum, kind.backing is None)
+        if random.random() < (0.03 if spectrum.any() else 0.2):
+            # An offset makes a step at each end of a recording.
+            samples = samples * spectrum.any() + np.float32(random.normal(0, 3))
+        return Excerpt(samples, pitch, voicing, sung)

@@ -211,7 +211,7 @@ fn narrowed_candidates_give_the_quieter_of_two_tones() {
         assert_eq!(candidates.narrow(0.0, f32::INFINITY).unwrap(), candidates);
         for (min_hz, max_hz, hz) in [(150.0, 400.0, 220.0), (500.0, 800.0, 622.0)] {
             let melody = descant::track(&candidates.narrow(min_hz, max_hz).unwrap(), &Default::default()).unwrap();
-            assert!((melody.frames[50].voiced_hz() - hz).abs() < 4.0, "{:?}", melody.frames[50]);
+            assert!((melody.frames[50].hz - hz).abs() < 4.0, "{:?}", melody.frames[50]);
         }
         assert!(candidates.narrow(500.0, 400.0).unwrap_err().to_string().contains("above min_hz"));
     }

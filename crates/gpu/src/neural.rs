@@ -202,7 +202,8 @@ fn context_stages(context: &Context, neural::Context { update, bias, .. }: &neur
 fn spectra_stage(context: &Context, FrontEnd { windows: [long, short], filters, .. }: &FrontEnd) -> Stage {
     let fft = Neural::fft();
     let mut table = fft.twiddles();
-    let params = params!(windows = table.len(), filters = table.len() + long.len());
+    let params =
+        params!(windows = table.len(), filters = table.len() + long.len(), offset_share = FrontEnd::OFFSET_SHARE);
     table.extend(long.iter().zip(short).map(|(&long, &short)| [long, short]));
     let mut offset = table.len() + filters.len() + 1;
     for filter in filters {

@@ -6,6 +6,7 @@ struct Params {
     // Offsets in `tables`. A filter is its first FFT bin and the offset of its weights, which end at the next filter's.
     windows: u32,
     filters: u32,
+    offset_share: f32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -65,7 +66,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         spectra[group.x * SPECTRUM + bin] = both;
         power += both.x * both.x;
     }
-    let level = sqrt(total(lane, power) / f32(INPUT_BINS));
+    let level = sqrt(total(lane, power) / f32(INPUT_BINS)) + params.offset_share * abs(mean);
     if lane == 0u {
         spectra[group.x * SPECTRUM + INPUT_BINS] = vec2f(level);
     }

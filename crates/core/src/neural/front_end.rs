@@ -25,6 +25,8 @@ impl FrontEnd {
     pub const FFT_SIZE: usize = 2048;
     /// A frame's level is the RMS of its long spectrum. The recent level is the mean over this many frames.
     pub const LEVEL_FRAMES: usize = 32;
+    /// This share of a frame's mean is added to its level, or the rounding that a constant leaves would count as sound.
+    pub const OFFSET_SHARE: f32 = 1e-4;
     /// Added to the recent level, so that silence divides.
     pub const SILENCE: f32 = 1e-9;
     /// Added to a divided magnitude before its logarithm.

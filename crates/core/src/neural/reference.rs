@@ -10,10 +10,8 @@ type Frames = Vec<Vec<f32>>;
 
 /// The row and the shares of each frame of a `batch` that holds one recording from its start.
 pub fn run(model: &Model, batch: &Batch) -> Vec<(Row, Vec<f32>)> {
-    let spectra: Frames =
-        batch.starts().iter().map(|&start| spectra(model.front_end(), &batch.samples()[start as usize..])).collect();
-    let level = |both: &Vec<f32>| (2.0 * both.iter().step_by(2).map(|x| x * x).sum::<f32>() / both.len() as f32).sqrt();
-    let levels: Vec<f32> = spectra.iter().map(level).collect();
+    let (spectra, levels): (Frames, Vec<f32>) =
+        batch.starts().iter().map(|&start| spectra(model.front_end(), &batch.samples()[start as usize..])).unzip();
     let compress = |(frame, both): (usize, &Vec<f32>)| {
         let recent = &levels[(frame + 1).saturating_sub(FrontEnd::LEVEL_FRAMES)..=frame];
         let level = recent.iter().sum::<f32>() / recent.len() as f32 + FrontEnd::SILENCE;
@@ -63,8 +61,8 @@ pub fn worst_difference(model: &Model, batch: &Batch, output: &BatchOutput) -> f
     pairs.map(|(want, got)| (want - got).abs() / want.abs().max(1.0)).max_by(f32::total_cmp).unwrap_or(0.0)
 }
 
-/// The long and the short magnitude of each log bin.
-fn spectra(front_end: &FrontEnd, samples: &[f32]) -> Vec<f32> {
+/// The long and the short magnitude of each log bin, and the level.
+fn spectra(front_end: &FrontEnd, samples: &[f32]) -> (Vec<f32>, f32) {
     let frame = &samples[..FrontEnd::FRAME_SIZE];
     let mean = frame.iter().map(|&sample| f64::from(sample)).sum::<f64>() / frame.len() as f64;
     let fft = realfft::RealFftPlanner::<f64>::new().plan_fft_forward(FrontEnd::FFT_SIZE);
@@ -80,7 +78,9 @@ fn spectra(front_end: &FrontEnd, samples: &[f32]) -> Vec<f32> {
         bins.iter()
             .map(|bins| filter.weights.iter().zip(&bins[filter.first..]).map(|(w, bin)| w * bin.norm() as f32).sum())
     });
-    filtered.collect()
+    let both: Vec<f32> = filtered.collect();
+    let power = both.iter().step_by(2).map(|long| long * long).sum::<f32>() / front_end.filters.len() as f32;
+    (both, power.sqrt() + FrontEnd::OFFSET_SHARE * mean.abs() as f32)
 }
 
 fn pool(frame: &[f32]) -> Vec<f32> {

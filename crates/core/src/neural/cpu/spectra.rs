@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::ring::Ring;
 use crate::neural::{FrontEnd, INPUT_BINS, LOOK_AHEAD, Row};
 use crate::salience::{Spectrum, Transform};
-use crate::simd::{load, log2, store};
+use crate::simd::{load, log2, store, sum};
 
 static TRANSFORM: LazyLock<Transform> = LazyLock::new(|| Transform::new(FrontEnd::FFT_SIZE));
 
@@ -35,9 +35,8 @@ impl Spectra {
     /// Writes the network's input for the frame that `samples` starts with.
     #[inline(always)]
     pub(super) fn step<S: Simd>(&mut self, simd: S, front_end: &FrontEnd, samples: &[f32], features: &mut [f32]) {
-        let magnitudes = self.magnitudes.next();
+        let (frame, magnitudes) = (&samples[..FrontEnd::FRAME_SIZE], self.magnitudes.next());
         for (channel, window) in front_end.windows.iter().enumerate() {
-            let frame = &samples[..FrontEnd::FRAME_SIZE];
             let bins = self.spectrum.of(simd, &TRANSFORM, window, FrontEnd::FFT_SIZE / 2 - 1, frame);
             for (filter, both) in front_end.filters.iter().zip(magnitudes.as_chunks_mut::<2>().0) {
                 both[channel] =
@@ -45,7 +44,8 @@ impl Spectra {
             }
         }
         let power: f32 = magnitudes.iter().step_by(2).map(|magnitude| magnitude * magnitude).sum();
-        self.levels.next()[0] = (power / INPUT_BINS as f32).sqrt();
+        let mean = sum(simd, frame) / frame.len() as f32;
+        self.levels.next()[0] = (power / INPUT_BINS as f32).sqrt() + FrontEnd::OFFSET_SHARE * mean.abs();
 
         let recent = (0..FrontEnd::LEVEL_FRAMES).map_while(|lag| self.levels.past(lag, 0));
         let (total, count) = recent.fold((0.0, 0.0), |(total, count), level| (total + level[0], count + 1.0));
