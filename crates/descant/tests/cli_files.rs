@@ -6,6 +6,7 @@ mod support;
 use std::fs::{self, File};
 use std::io::Write;
 use std::process::Stdio;
+use std::time::{Duration, SystemTime};
 
 use support::cli::{assert_mentions, assert_pitch, read_midi, rows, stderr, tone_file};
 use support::{Folder, RATE, wav};
@@ -178,6 +179,90 @@ fn a_batch_ends_with_its_failures_by_cause() {
     assert!(errors.replace('\\', "/").ends_with(summary), "{errors}");
     assert_eq!(folder.fails("melody in none -o out --quiet").lines().count(), 7);
     assert_eq!(folder.fails("melody in/1.wav").lines().count(), 1);
+}
+
+#[test]
+fn a_killed_batch_resumes_to_the_files_of_an_unbroken_run() {
+    const FILES: usize = 10_000;
+    let folder = Folder::new();
+    let clips: Vec<_> =
+        (0..7).map(|step| wav(&descant::synth::tone(220.0 + 20.0 * step as f64, 0.1, 16_000), 16_000)).collect();
+    (0..FILES).for_each(|number| folder.write(&format!("in/{}/{number}.wav", number / 1000), &clips[number % 7]));
+    folder.succeeds("melody in -o whole");
+
+    let mut child = folder.descant("melody in -o broken --threads 2").spawn().unwrap();
+    while !folder.path("broken/5").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let done = folder.list("broken").iter().filter(|name| name.ends_with(".csv")).count();
+    assert!((1..FILES).contains(&done), "{done}");
+
+    let resumed = folder.descant("melody in -o broken --resume").output().unwrap();
+    assert!(resumed.status.success());
+    assert_mentions(&stderr(&resumed), &[&format!("analysed {} file", FILES - done), &format!("{done} already done")]);
+    let names = folder.list("whole");
+    assert!(names.len() == FILES && names == folder.list("broken"));
+    for name in names {
+        assert!(folder.read(&format!("whole/{name}")) == folder.read(&format!("broken/{name}")), "{name}");
+    }
+}
+
+#[test]
+fn resuming_redoes_what_is_missing_empty_or_stale() {
+    let folder = folder_with(&["in/done.wav", "in/empty.wav", "in/missing.wav", "in/stale.wav"]);
+    for (name, content) in [("done", "kept"), ("empty", ""), ("stale", "old")] {
+        folder.write(&format!("out/{name}.csv"), content);
+    }
+    let stale = File::options().write(true).open(folder.path("out/stale.csv")).unwrap();
+    stale.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+    folder.succeeds("melody in -o out --resume");
+    assert_eq!(folder.text("out/done.csv"), "kept");
+    ["empty", "missing", "stale"].iter().for_each(|name| assert_pitch(&folder.text(&format!("out/{name}.csv")), 220.0));
+    folder.succeeds("melody in -o out --resume");
+    assert_mentions(&folder.fails("melody in/done.wav --resume"), &["--resume", "-o"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn resuming_removes_the_drafts_of_its_own_results_only() {
+    let folder = folder_with(&["in/a.wav", "in/b.wav"]);
+    for name in ["a", "b"] {
+        // The limit on the size of files kills the command as it writes.
+        let script = format!(r#"ulimit -c 0; ulimit -f 8; exec "$0" melody in/{name}.wav -o in/out/ --format wav"#);
+        let killed = folder.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_descant")]).status().unwrap();
+        assert_eq!(killed.code(), None);
+    }
+    let drafts = || folder.list("in/out").iter().filter(|name| name.starts_with(".descant-")).count();
+    assert_eq!(drafts(), 2);
+    folder.succeeds("melody in/a.wav -o in/out --format wav --resume");
+    assert_eq!(drafts(), 1);
+    folder.succeeds("melody in -o in/out --format wav --resume");
+    assert_eq!(folder.list("in/out"), ["a.wav", "b.wav"]);
+}
+
+#[test]
+fn shards_share_out_a_batch_and_keep_their_files_as_it_grows() {
+    let folder = folder_with(&["in/a.wav", "in/a.flac"]);
+    (0..40).for_each(|number| folder.write(&format!("in/sub/{number}.wav"), tone_file(220.0)));
+    folder.succeeds("melody in -o whole");
+    let shard = |number: usize, output: &str| {
+        folder.succeeds(&format!("melody in -o {output} --shard {number}/3"));
+        folder.list(output)
+    };
+    let parts = [1, 2, 3].map(|number| shard(number, &format!("part{number}")));
+    assert!(parts.iter().all(|part| part.len() >= 7), "{parts:?}");
+    let mut all = parts.concat();
+    all.sort();
+    assert_eq!(all, folder.list("whole"));
+
+    folder.write("in/0.wav", tone_file(220.0));
+    assert!(shard(2, "grown").iter().filter(|name| *name != "0.csv").eq(&parts[1]));
+    for wrong in ["0/3", "4/3", "1/0", "3", "a/b"] {
+        assert_mentions(&folder.fails(&format!("melody in -o out --shard {wrong}")), &["--shard", "from 1 to N"]);
+    }
 }
 
 #[test]

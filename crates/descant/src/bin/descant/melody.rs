@@ -12,7 +12,7 @@ use descant::{Analysis, Extractor, formats};
 use self::summary::Summary;
 use crate::format::Format;
 use crate::options::{AllSettings, MelodyOptions};
-use crate::plan::{BatchOptions, Job, Plan};
+use crate::plan::{Job, Plan};
 use crate::progress::Progress;
 use crate::report::{self, Failure, Result};
 use crate::{output, stamp};
@@ -24,7 +24,7 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
 
     let settings = options.settings()?;
     let mut plan = Plan::new(options)?;
-    let done_before = BatchOptions::default().select(&mut plan)?;
+    let done_before = options.batch.select(&mut plan)?;
     let Plan { format, jobs, failures } = plan;
     let mut extractor = Extractor::new(settings.analysis.clone(), options.device())?;
     if format == Format::Png {

@@ -10,6 +10,7 @@ use descant::{Device, Method, Settings};
 use serde::Serialize;
 
 use crate::format::Format;
+use crate::plan::BatchOptions;
 use crate::report::{Failure, Result};
 
 #[derive(clap::Args)]
@@ -40,6 +41,8 @@ pub struct MelodyOptions {
     analysis: AnalysisOptions,
     #[command(flatten)]
     notes: NoteOptions,
+    #[command(flatten)]
+    pub batch: BatchOptions,
 }
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use crate::naming::fingerprint;
 use crate::output;
 use crate::report::{Failure, Result};
 
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Large batches")]
 pub struct BatchOptions {
     /// Pass over the inputs whose result is already there and no older than they are
