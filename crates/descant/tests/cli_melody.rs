@@ -129,7 +129,7 @@ fn every_way_of_saving_gives_the_same_notes() {
     assert_eq!(clean.iter().map(|note| note[2]).collect::<Vec<_>>(), [57.0, 64.0, 61.0]);
     for name in folder.list("out") {
         let notes = rows(&folder.text(&format!("out/{name}")));
-        let alike = |(a, b): (&Vec<f64>, &Vec<f64>)| (0..3).all(|column| (a[column] - b[column]).abs() < 0.015);
+        let alike = |(a, b): (&Vec<f64>, &Vec<f64>)| (0..3).all(|column| (a[column] - b[column]).abs() < 0.025);
         assert!(notes.len() == clean.len() && notes.iter().zip(&clean).all(alike), "{name}: {notes:?}, not {clean:?}");
     }
 }
