@@ -33,19 +33,27 @@ impl Channels {
         self.0[0].length() as usize
     }
 
-    /// Appends the mix of some `samples` to `mono`, as the command would mix them.
+    /// Sets `mono` to the mix of some `samples`, as the command would mix them.
     pub(crate) fn mix(&self, samples: Range<usize>, sample_rate: u32, downmix: &mut Downmix, mono: &mut Vec<f32>) {
-        let mut pieces = vec![vec![0.0; Self::PIECE]; self.0.len()];
-        for start in samples.clone().step_by(Self::PIECE) {
-            let len = Self::PIECE.min(samples.end - start);
-            for (channel, piece) in self.0.iter().zip(&mut pieces) {
-                let source = channel.subarray(start as u32, (start + len) as u32);
-                // The caller may have given its buffer away while the GPU worked.
-                piece.resize(source.length() as usize, 0.0);
-                source.copy_to(piece);
-                piece.resize(len, f32::NAN);
-            }
-            downmix.append(&pieces, 0..len, sample_rate, mono);
+        if let [channel] = &self.0[..] {
+            return read(channel, samples, mono);
         }
+        let mut pieces = vec![Vec::new(); self.0.len()];
+        mono.clear();
+        for start in samples.clone().step_by(Self::PIECE) {
+            let end = samples.end.min(start + Self::PIECE);
+            self.0.iter().zip(&mut pieces).for_each(|(channel, piece)| read(channel, start..end, piece));
+            downmix.append(&pieces, 0..end - start, sample_rate, mono);
+        }
+    }
+}
+
+fn read(channel: &Float32Array, samples: Range<usize>, target: &mut Vec<f32>) {
+    target.resize(samples.len(), 0.0);
+    if samples.end <= channel.length() as usize {
+        channel.subarray(samples.start as u32, samples.end as u32).copy_to(target);
+    } else {
+        // The caller gave its buffer away while the GPU worked. The analysis refuses these.
+        target.fill(f32::NAN);
     }
 }

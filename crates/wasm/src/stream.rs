@@ -109,7 +109,6 @@ impl MelodyStream {
         let (mut stream, mut downmix) = self.take_open()?;
         let (block, mut mono) = (stream.batch_samples(), Vec::new());
         for start in (0..channels.len()).step_by(block) {
-            mono.clear();
             channels.mix(start..channels.len().min(start + block), self.sample_rate, &mut downmix, &mut mono);
             stream.push(&mono).await?;
         }

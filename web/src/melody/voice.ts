@@ -50,8 +50,9 @@ export function sing(output: AudioNode, curves: Curves, seconds: number, when: n
   const start = when + first * curves.hopSeconds - seconds;
   const oscillator = new OscillatorNode(context, { periodicWave: new PeriodicWave(context, { imag: HARMONICS }) });
   const envelope = new GainNode(context, { gain: 0 });
-  oscillator.frequency.setValueCurveAtTime(curves.hz.subarray(first), start, duration);
-  envelope.gain.setValueCurveAtTime(curves.gain.subarray(first), start, duration);
+  // Chromium reads a plain array several times as fast as a typed one.
+  oscillator.frequency.setValueCurveAtTime(Array.from(curves.hz.subarray(first)), start, duration);
+  envelope.gain.setValueCurveAtTime(Array.from(curves.gain.subarray(first)), start, duration);
   oscillator.connect(envelope).connect(output);
   oscillator.onended = () => envelope.disconnect();
   oscillator.start(start);
