@@ -1,4 +1,4 @@
-// Compiles crates/wasm and writes its bindings, for the npm package in package/dist.
+// Compiles crates/wasm and writes its bindings, for the npm package and for the benchmark page.
 import { execFileSync } from "node:child_process";
 import { appendFileSync, copyFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -25,17 +25,24 @@ function cargo(command, ...options) {
   );
 }
 
-/** @param {string} folder @param {string[]} options */
-function buildModule(folder, ...options) {
+/** @param {string} name @param {string} folder @param {string[]} passes */
+function bind(name, folder, ...passes) {
   rmSync(folder, { recursive: true, force: true });
-  cargo("build", "--profile=wasm", `--target=${TARGET}`, ...options);
-  cargo("run", "--profile=tool", "--features=bindgen", "--", `target/wasm/${TARGET}/wasm/descant_wasm.wasm`, folder);
+  cargo(
+    "run",
+    "--profile=tool",
+    "--features=bindgen",
+    "--bin=bindgen",
+    "--",
+    `target/wasm/${TARGET}/wasm/${name}.wasm`,
+    folder,
+  );
   const module = join(folder, "bindings_bg.wasm");
   // Functions of like names have like code, which then lies within gzip's window.
   run(
     "web/node_modules/.bin/wasm-opt",
     module,
-    "-Oz",
+    ...passes,
     "--reorder-functions-by-name",
     "--strip-producers",
     "-o",
@@ -76,7 +83,9 @@ async function declareSettings(folder) {
 }
 
 const dist = join(root, "web/package/dist");
-buildModule(dist);
+cargo("build", "--profile=wasm", `--target=${TARGET}`, "--features=bench", "--lib", "--bin=bench");
+bind("bench", join(root, "web/src/bench/module"));
+bind("descant_wasm", dist, "-Oz");
 await declareSettings(dist);
 run("web/node_modules/.bin/tsc", "--project", "web/package");
 for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, name), join(dist, name));

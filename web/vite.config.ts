@@ -11,7 +11,7 @@ export default defineConfig({
   appType: "mpa",
   build: { assetsInlineLimit: 0, rolldownOptions: { input: PAGES.map((page) => page.file) } },
   worker: { format: "es" },
-  server: { fs: { allow: [".", "../examples", "../benches/tests/golden"] } },
+  server: { fs: { allow: [".", "../examples"] } },
   plugins: [
     {
       name: "content-security-policy",

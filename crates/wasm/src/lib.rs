@@ -12,13 +12,13 @@ mod error;
 mod melody;
 mod notes;
 mod operations;
+mod panics;
 mod stream;
 mod values;
 
 use wasm_bindgen::prelude::*;
 
-/// Without this a panic reaches JavaScript as "unreachable".
 #[wasm_bindgen(start, skip_typescript)]
 fn start() {
-    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_val(JsError::new(&format!("Descant {panic}")).into())));
+    panics::throw_as_errors();
 }

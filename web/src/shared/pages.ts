@@ -1,2 +1,5 @@
 /** The site's pages, in the order of its navigation. The build reads this too. */
-export const PAGES = [{ file: "index.html", label: "Melody" }];
+export const PAGES = [
+  { file: "index.html", label: "Melody" },
+  { file: "bench.html", label: "Benchmark" },
+];
