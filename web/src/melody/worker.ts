@@ -15,8 +15,8 @@ export interface Refinement {
 
 export type FileKind = "midi" | "notes" | "curve";
 
-/** How far the ends of the sensitivity move the tracker's margins. */
-const MARGIN_REACH = 1.2;
+/** How far the ends of the sensitivity move the voicing threshold, as a share of it. */
+const THRESHOLD_REACH = 0.9;
 
 let device: { choice: DeviceChoice; descant: Descant } | undefined;
 let song: { descant: Descant; stream: MelodyStream; shading: Shading } | undefined;
@@ -37,7 +37,7 @@ async function track({ minHz, maxHz, sensitivity }: Refinement): Promise<Melody>
   const key = JSON.stringify([minHz, maxHz, sensitivity]);
   if (tracked?.key !== key) {
     const { tracking } = (await defaults()).settings;
-    tracking.voicing_margin += MARGIN_REACH * sensitivity;
+    tracking.voicing_threshold *= 1 - THRESHOLD_REACH * sensitivity;
     tracked = { key, melody: await current().stream.track({ min_hz: minHz, max_hz: maxHz, tracking }) };
   }
   return tracked.melody;
