@@ -28,8 +28,8 @@ pub struct Context {
     pub(crate) pool: Arc<Mutex<Pool>>,
     loss: Arc<OnceLock<String>>,
     placeholder: Arc<OnceLock<wgpu::Buffer>>,
-    pub(crate) variants: Variants,
-    store: Option<Store>,
+    pub(crate) variants: Arc<Variants>,
+    store: Option<Arc<Store>>,
     pipeline_cache: Option<Arc<PipelineCache>>,
     rewrite: Arc<Mutex<Option<Rewrite>>>,
 }
@@ -80,13 +80,13 @@ impl Context {
             adapter.request_device(&descriptor).await.map_err(|error| GpuError::Open(error.to_string()))?;
         let mut context = Self::from_device(device, queue);
         if let Some(store) = store {
-            context.variants = store.variants(&context);
+            context.variants = store.variants(&context).into();
             if context.device.features().contains(wgpu::Features::PIPELINE_CACHE) {
                 // Without it, kernels are only compiled anew.
                 let cache = context.checked(|| PipelineCache::load(&context.device, &store)).await;
                 context.pipeline_cache = cache.ok().map(Arc::new);
             }
-            context.store = Some(store);
+            context.store = Some(store.into());
         }
         let loss = context.loss.clone();
         context.device.set_device_lost_callback(move |reason, message| {
@@ -105,12 +105,12 @@ impl Context {
             pool: Arc::default(),
             loss: Arc::default(),
             placeholder: Arc::default(),
-            variants: Variants::default(),
+            variants: Arc::default(),
             store: None,
             pipeline_cache: None,
             rewrite: Arc::default(),
         };
-        Self { variants: context.default_variants(), ..context }
+        Self { variants: context.default_variants().into(), ..context }
     }
 
     /// The device.
@@ -130,7 +130,7 @@ impl Context {
 
     /// Where it keeps variants and pipelines.
     pub fn store(&self) -> Option<&Store> {
-        self.store.as_ref()
+        self.store.as_deref()
     }
 
     /// Frees the compiled pipelines and spare buffers that no work holds.

@@ -57,7 +57,7 @@ impl Context {
             return Err(Error::parameter("variants", "within the device's features and limits", variants).into());
         }
         let mut context = self.clone();
-        context.variants = variants;
+        context.variants = variants.into();
         Ok(context)
     }
 

@@ -64,10 +64,6 @@ pub fn run(template: &Path, folder: &Path) -> Result<bool> {
         })
     });
     let all = results.clone();
-    environment.add_function("details", move |stem: &str, only: &str| {
-        all.matchup(stem, only, |matchup| matchup.detail_table().markdown())
-    });
-    let all = results.clone();
     environment.add_function("ms", move |stem: &str, workload: &str, peer: &str| {
         let mut rows = all.0.get(stem).into_iter().flat_map(|report| &report.rows);
         let timing =

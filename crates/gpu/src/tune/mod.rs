@@ -77,7 +77,7 @@ impl Context {
                 return Ok(knobs.split_off(done));
             };
             if let Some(winner) = trial.winner {
-                self.variants = self.variants.with(knob, winner).unwrap_or(self.variants);
+                self.variants = self.variants.with(knob, winner).unwrap_or(*self.variants).into();
                 if let Some(store) = self.store() {
                     let failed = |error| GpuError::Store(format!("{}: {error}", store.folder().display()));
                     store.add_winner(self, knob, winner).map_err(failed)?;

@@ -18,6 +18,7 @@ use crate::neural::GpuNetwork;
 use crate::salience::GpuSalience;
 use crate::{Context, GpuError, GpuTensor, Result, Work};
 
+#[expect(clippy::large_enum_variant, reason = "only one exists at a time")]
 pub(super) enum Probe {
     /// With a gradient of the output, the weight's gradient is wanted and not the output.
     Conv {

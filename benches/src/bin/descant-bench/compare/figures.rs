@@ -12,6 +12,9 @@ use super::table::number;
 
 const SETTINGS: [&str; 12] = ["S1", "S2", "S3", "S1a", "S2a", "S3a", "S4", "S5", "S6", "S7", "S8", "S9"];
 
+/// Where it ends, and its text.
+type Bar = (f64, String);
+
 /// A bar for each pass of each workload, from parity to its ratio.
 #[derive(Serialize)]
 pub struct Ratios {
@@ -19,7 +22,7 @@ pub struct Ratios {
     mean: String,
     ticks: Vec<Tick>,
     parity: f64,
-    bars: Vec<(String, [Option<(f64, String)>; 2])>,
+    bars: Vec<(String, [Option<Bar>; 2])>,
 }
 
 /// Charts under one heading and one legend.
@@ -32,14 +35,18 @@ pub struct Figure {
 }
 
 pub fn ratios(matchup: &Matchup, against: &[Pattern]) -> Vec<Ratios> {
-    let is_harmonic = |row: &Row| workload(matchup, row).is_some_and(|workload| workload.op.contains("harmonic"));
-    let plot = |peers: Option<&Pattern>, harmonic: bool| {
-        let rows = matchup.rows().filter(|row| is_harmonic(row) == harmonic);
+    const FAMILIES: [&str; 3] = ["Harmonic convolution", "Convolution and FFT", "Melody"];
+    let family_of = |row: &Row| match workload(matchup, row).map_or("", |workload| &workload.op) {
+        "melody" => FAMILIES[2],
+        op if op.contains("harmonic") => FAMILIES[0],
+        _ => FAMILIES[1],
+    };
+    let plot = |peers: Option<&Pattern>, family: &str| {
+        let rows = matchup.rows().filter(|row| family_of(row) == family);
         let both = rows.map(|row| (row, [false, true].map(|backward| matchup.speed_up(row, peers, backward))));
         let both: Vec<_> = both.filter(|(_, ratios)| ratios[0].is_some()).collect();
         let axis = LogAxis::around(both.iter().flat_map(|(_, ratios)| *ratios).flatten().chain([1.0]));
         let bar = |ratio: Option<f64>| Some((axis.place(ratio?), number(ratio)));
-        let family = if harmonic { "Harmonic convolution" } else { "Other workloads" };
         (!both.is_empty()).then(|| Ratios {
             title: format!("{family}, times {}", peers.map_or("the fastest peer", Pattern::as_str)),
             mean: number(Some(geometric_mean(&both.iter().filter_map(|(_, ratios)| ratios[0]).collect::<Vec<_>>()))),
@@ -48,8 +55,8 @@ pub fn ratios(matchup: &Matchup, against: &[Pattern]) -> Vec<Ratios> {
             bars: both.iter().map(|(row, ratios)| (row.workload.clone(), ratios.map(bar))).collect(),
         })
     };
-    let columns = against.iter().map(Some).chain(against.is_empty().then_some(None));
-    columns.flat_map(|peers| [true, false].map(|harmonic| plot(peers, harmonic))).flatten().collect()
+    let columns = matchup.columns(against);
+    FAMILIES.iter().flat_map(|family| columns.iter().filter_map(|peers| plot(peers.as_ref(), family))).collect()
 }
 
 pub fn papers(matchup: &Matchup) -> Vec<Figure> {
@@ -69,9 +76,9 @@ pub fn papers(matchup: &Matchup) -> Vec<Figure> {
     };
     let by_length = charts(matchup, "Seconds of audio", None, false, |workload| {
         let (details, family) = (&workload.details, workload.name.split('/').next()?);
-        let method = details.get("method").and_then(|method| method.as_str()).unwrap_or_default();
-        let title = format!("{family} {method}, {} Hz", details.get("sample_rate")?);
-        Some((title, details.get("seconds")?.as_f64()? * details.get("clips")?.as_f64()?))
+        let method = details.get("method").and_then(|method| method.as_str());
+        let title = format!("{}, {} Hz", method.unwrap_or(family), details.get("sample_rate")?);
+        (details.get("clips")? == 1).then_some((title, details.get("seconds")?.as_f64()?))
     });
     let figures = [
         ("Time against kernel size", "Forward pass. A line ends where a peer overran its cap.", by_kernel(false)),
@@ -80,7 +87,7 @@ pub fn papers(matchup: &Matchup) -> Vec<Figure> {
             "Those of the Harmonic Lowering paper.",
             [false, true].into_iter().flat_map(by_setting).collect(),
         ),
-        ("Time against clip length", "From samples to melody.", by_length),
+        ("Time against clip length", "One clip, from samples or by the whole command.", by_length),
         (
             "Descant's algorithms against kernel size",
             "Forward pass. Auto should follow the lowest line.",

@@ -7,7 +7,7 @@ use super::Run;
 use super::table::{Table, number};
 
 /// An ordinary convolution of a harmonic one's size. It computes something else, so it is no rival unless it is named.
-pub const YARDSTICK: &str = "torch_normal_conv";
+const YARDSTICK: &str = "torch_normal_conv";
 
 pub const COLUMNS: [&str; 8] =
     ["Forward", "+ backward", "Kernels", "Of copy", "Of FMA", "Peak MiB", "Compile", "Algorithm"];
@@ -119,13 +119,19 @@ impl<'a> Matchup<'a> {
             .collect()
     }
 
-    /// A column for each of `against`, or else for the fastest peer and the yardstick. Nothing, if no peer is there.
+    /// Each of `against`, or else the fastest peer and the yardstick.
+    pub fn columns(&self, against: &[Pattern]) -> Vec<Option<Pattern>> {
+        let yardstick = Pattern::new(YARDSTICK).ok().filter(|_| self.rivals().any(|row| row.peer == YARDSTICK));
+        match against {
+            [] => [None].into_iter().chain(yardstick.map(Some)).collect(),
+            _ => against.iter().cloned().map(Some).collect(),
+        }
+    }
+
+    /// Nothing, if no peer is there.
     pub fn ratio_table(&self, against: &[Pattern]) -> Option<Table> {
-        let yardstick = self.rivals().any(|row| row.peer == YARDSTICK).then(|| Pattern::new(YARDSTICK).ok()).flatten();
-        let columns: Vec<Option<&Pattern>> = match against {
-            [] => [None].into_iter().chain(yardstick.as_ref().map(Some)).collect(),
-            _ => against.iter().map(Some).collect(),
-        };
+        let columns = self.columns(against);
+        let columns: Vec<_> = columns.iter().map(Option::as_ref).collect();
         self.rivals().next()?;
         let heading = |peers: &Option<&Pattern>| format!("Times {}", peers.map_or("the fastest peer", Pattern::as_str));
         let line = |row: &Row| {

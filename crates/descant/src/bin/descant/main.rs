@@ -17,6 +17,7 @@ mod progress;
 mod report;
 mod search;
 mod stamp;
+mod tune;
 mod workers;
 
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ enum Command {
     Live(live::LiveOptions),
     /// List the devices that can run the analysis
     Devices,
+    /// Find and store the fastest variants of the kernels for a GPU
+    Tune(tune::TuneOptions),
     /// Score estimated melodies against labels, with the five MIREX measures
     Eval(eval::EvalOptions),
 }
@@ -54,6 +57,7 @@ fn main() -> ExitCode {
         Command::Search(options) => search::run(&options),
         Command::Live(options) => live::run(&options),
         Command::Devices => devices::run(),
+        Command::Tune(options) => tune::run(&options),
         Command::Eval(options) => eval::run(&options),
     };
     outcome.unwrap_or_else(|failure| {
