@@ -23,7 +23,9 @@ test("the example's melody is shown, and is the native command's @both", async (
   await expect(page.locator("#status")).toContainText(
     device === "gpu" ? "software adapter (WebGPU" : "CPU (WebAssembly SIMD), as this browser",
   );
-  await expect.poll(async () => Math.min(...Object.values(await countPixels(page)))).toBeGreaterThan(3000);
+  await expect.poll(async () => (await countPixels(page)).notes).toBeGreaterThan(3000);
+  // Most of the network's salience lies under the notes.
+  expect((await countPixels(page)).salience).toBeGreaterThan(20);
 
   const native = (format: string) =>
     execFileSync(COMMAND, [
