@@ -21,16 +21,20 @@ from ._native import __version__, clear_plans, get_num_threads, set_num_threads
 from ._neural import LiveMelody, neural_features
 from ._recipe import ConvOptions
 from ._results import Melody, Notes, Peaks, Salience, track
+from ._search import Additions, Index, Match
 from ._settings import settings
 from ._transforms import LogAxis, fft, ifft, irfft, istft, lower, rfft, shift, spectrogram, stft
 
 __all__ = [
+    "Additions",
     "ConvOptions",
     "Device",
     "Extractor",
     "Gradients",
+    "Index",
     "LiveMelody",
     "LogAxis",
+    "Match",
     "Melody",
     "Notes",
     "Peaks",

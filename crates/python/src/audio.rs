@@ -1,6 +1,6 @@
 //! Recordings as Python gives them: a path, the bytes of a file, or samples with their rate.
 
-use std::io::{self, Cursor};
+use std::io::Cursor;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -60,12 +60,7 @@ impl Recording<&[f32]> {
 
     /// The exception for `error`, which names the file if there is one.
     pub fn blame(&self, error: Error) -> Exception {
-        let Self::File(path) = self else { return error.into() };
-        let message = format!("{}: {error}", path.display());
-        match error {
-            Error::Io(error) => PyErr::from(io::Error::new(error.kind(), message)).into(),
-            other => Exception::described(other, message),
-        }
+        if let Self::File(path) = self { Exception::at(path, error) } else { error.into() }
     }
 }
 

@@ -19,17 +19,22 @@ pub fn to_python<'py>(py: Python<'py>, melody: &Melody) -> Curve<'py> {
     (PyArray2::from_owned_array(py, rows), melody.hop_seconds, melody.duration_seconds)
 }
 
+/// A [`Curve`] as Python hands it back.
+pub type GivenCurve<'py> = (Input<'py>, f64, f64);
+
+pub fn from_python((rows, hop_seconds, duration_seconds): GivenCurve<'_>) -> Melody {
+    let pitch = |&[hz, voiced, confidence, level]: &[f32; 4]| Pitch { hz, voiced: voiced != 0.0, confidence, level };
+    Melody { hop_seconds, duration_seconds, frames: rows.values().as_chunks().0.iter().map(pitch).collect() }
+}
+
 /// The rows of onset, offset, frequency, MIDI note number and confidence; and the tuning in cents.
 #[pyfunction]
 pub fn transcribe<'py>(
     py: Python<'py>,
-    curve: (Input<'py>, f64, f64),
+    curve: GivenCurve<'py>,
     settings: &str,
 ) -> Result<(Bound<'py, PyArray2<f64>>, f32)> {
-    let ((rows, hop_seconds, duration_seconds), settings) = (curve, AllSettings::from_json(settings)?.notes);
-    let pitch = |&[hz, voiced, confidence, level]: &[f32; 4]| Pitch { hz, voiced: voiced != 0.0, confidence, level };
-    let melody =
-        Melody { hop_seconds, duration_seconds, frames: rows.values().as_chunks().0.iter().map(pitch).collect() };
+    let (melody, settings) = (from_python(curve), AllSettings::from_json(settings)?.notes);
     let found = threads::run(py, || Ok(descant::notes::transcribe(&melody, &settings)?))?;
     let notes = found.notes.iter().map(|note| {
         [note.onset_seconds, note.offset_seconds, note.hz.into(), note.pitch.into(), note.confidence.into()]

@@ -1,5 +1,8 @@
 //! Descant's errors as Python exceptions.
 
+use std::io;
+use std::path::Path;
+
 use descant::gpu::GpuError;
 use descant::{Error, InputError};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
@@ -42,8 +45,17 @@ impl From<Error> for Exception {
 }
 
 impl Exception {
+    /// The exception for `error`, which names its file.
+    pub fn at(path: &Path, error: Error) -> Self {
+        let message = format!("{}: {error}", path.display());
+        match error {
+            Error::Io(error) => PyErr::from(io::Error::new(error.kind(), message)).into(),
+            other => Self::described(other, message),
+        }
+    }
+
     /// The kind of exception that suits `error`, with other words.
-    pub fn described(error: Error, message: String) -> Self {
+    fn described(error: Error, message: String) -> Self {
         Self(match error {
             Error::Input(InputError::OutOfMemory { .. }) | Error::Gpu(GpuError::OutOfMemory) => {
                 PyMemoryError::new_err(message)

@@ -90,7 +90,7 @@ impl Extractor {
 }
 
 impl Extractor {
-    fn built(&self, py: Python<'_>) -> Result<Arc<descant::Extractor>> {
+    pub fn built(&self, py: Python<'_>) -> Result<Arc<descant::Extractor>> {
         let slot = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(extractor) = slot().as_ref().and_then(Unforked::get) {
             return Ok(extractor.clone());

@@ -15,6 +15,7 @@ mod interrupt;
 mod neural;
 mod peaks;
 mod plans;
+mod search;
 mod settings;
 mod threads;
 mod transform;
@@ -35,6 +36,7 @@ mod _native {
         neural::{LiveMelody, neural_features},
         peaks::{Peaks, track},
         plans::clear_plans,
+        search::{Index, add_songs, remove_songs},
         settings::settings,
         threads::{get_num_threads, set_num_threads},
         transform::{fourier, istft, lower, spectrogram, stft},

@@ -38,12 +38,7 @@ impl AllSettings {
 
     /// The settings of the analysis, with the model file read.
     pub fn with_model(&self) -> Result<Settings> {
-        let load = |path: &PathBuf| {
-            descant::load_model(path).map_err(|error| {
-                let message = format!("{}: {error}", path.display());
-                Exception::described(error, message)
-            })
-        };
+        let load = |path: &PathBuf| descant::load_model(path).map_err(|error| Exception::at(path, error));
         Ok(Settings { model: self.model.as_ref().map(load).transpose()?, ..self.analysis.clone() })
     }
 
