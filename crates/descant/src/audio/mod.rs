@@ -9,6 +9,7 @@ mod downmix;
 mod error;
 mod mp3;
 mod mp4;
+pub(crate) mod names;
 mod signature;
 mod timeline;
 mod wav;
@@ -17,6 +18,7 @@ use std::path::Path;
 
 pub use decoder::Decoder;
 pub use error::AudioError;
+pub use names::has_audio_name;
 
 use crate::{Result, Source};
 

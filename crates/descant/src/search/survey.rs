@@ -11,15 +11,12 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::{Skipped, song_name};
+use crate::audio::names::{has_audio_name, has_extension};
 use crate::audio::{AudioError, Decoder};
 use crate::{Error, Result};
 
 /// A file with one of these extensions should be a song, so it is reported if it is not.
 const MIDI_EXTENSIONS: [&str; 5] = ["kar", "mid", "midi", "rmi", "smf"];
-const AUDIO_EXTENSIONS: [&str; 20] = [
-    "aac", "ac3", "aif", "aifc", "aiff", "amr", "ape", "caf", "flac", "m4a", "m4b", "mka", "mp2", "mp3", "oga", "ogg",
-    "opus", "wav", "wave", "wma",
-];
 
 /// The work that adding some files and folders would be, from [`IndexFile::survey`](super::IndexFile::survey).
 #[derive(Debug, Default)]
@@ -131,12 +128,5 @@ fn stamp(metadata: &Metadata) -> io::Result<Stamp> {
 }
 
 fn has_song_name(path: &Path) -> bool {
-    has_extension(path, &MIDI_EXTENSIONS) || has_extension(path, &AUDIO_EXTENSIONS)
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    // On a foreign disk, macOS keeps the attributes of `x.wav` in `._x.wav`.
-    let is_sidecar = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-    let extension = path.extension().unwrap_or_default();
-    !is_sidecar && extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    has_extension(path, &MIDI_EXTENSIONS) || has_audio_name(path)
 }

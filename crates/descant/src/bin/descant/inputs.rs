@@ -3,18 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use descant::audio::{AudioError, Decoder};
+use descant::audio::{AudioError, Decoder, has_audio_name};
 use walkdir::WalkDir;
 
 use crate::identity::Identity;
 use crate::report::Failure;
 use crate::{output, stamp};
-
-/// A file with one of these extensions should be audio, so it is an error if it is not.
-const AUDIO_EXTENSIONS: [&str; 20] = [
-    "aac", "ac3", "aif", "aifc", "aiff", "amr", "ape", "caf", "flac", "m4a", "m4b", "mka", "mp2", "mp3", "oga", "ogg",
-    "opus", "wav", "wave", "wma",
-];
 
 /// One recording.
 pub struct Input {
@@ -93,11 +87,4 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
 fn is_audio(path: &Path) -> bool {
     use descant::Error::{Audio, Io};
     has_audio_name(path) || !matches!(Decoder::open(path), Err(Io(_) | Audio(AudioError::NotAudio | AudioError::Empty)))
-}
-
-fn has_audio_name(path: &Path) -> bool {
-    // On a foreign disk, macOS keeps the attributes of `x.wav` in `._x.wav`.
-    let is_sidecar = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-    let extension = path.extension().unwrap_or_default();
-    !is_sidecar && AUDIO_EXTENSIONS.iter().any(|audio| extension.eq_ignore_ascii_case(audio))
 }

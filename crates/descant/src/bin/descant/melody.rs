@@ -18,10 +18,7 @@ use crate::report::{self, Failure, Result};
 use crate::{output, stamp};
 
 pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
-    // The main thread is one of the workers, so that `--threads 1` starts no other.
-    let threads = options.threads.map_or(0, usize::from);
-    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
-
+    options.workers.start_threads()?;
     let settings = options.settings()?;
     let mut plan = Plan::new(options)?;
     let done_before = options.batch.select(&mut plan)?;

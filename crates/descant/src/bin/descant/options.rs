@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use clap::{ValueEnum, value_parser};
+use clap::ValueEnum;
 use descant::formats::MidiSettings;
 use descant::notes::NoteSettings;
 use descant::{Device, Method, Settings};
@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::format::Format;
 use crate::plan::BatchOptions;
 use crate::report::{Failure, Result};
+use crate::workers::WorkerOptions;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -31,9 +32,8 @@ pub struct MelodyOptions {
     /// Where the analysis runs
     #[arg(long, default_value = "auto")]
     device: DeviceChoice,
-    /// The number of threads in all [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
+    #[command(flatten)]
+    pub workers: WorkerOptions,
     /// Print errors only
     #[arg(short, long)]
     pub quiet: bool,

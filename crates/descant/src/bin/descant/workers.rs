@@ -1,4 +1,4 @@
-//! The threads and the extractor of `descant index` and `descant search`.
+//! The threads of a command, and the extractor of `descant index` and `descant search`.
 
 use clap::value_parser;
 use descant::{Device, Extractor, Settings};
@@ -13,9 +13,14 @@ pub struct WorkerOptions {
 }
 
 impl WorkerOptions {
-    pub fn start(&self) -> Result<Extractor> {
+    /// The main thread is one of the workers, so that `--threads 1` starts no other.
+    pub fn start_threads(&self) -> Result<()> {
         let threads = self.threads.map_or(0, usize::from);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?)
+    }
+
+    pub fn start(&self) -> Result<Extractor> {
+        self.start_threads()?;
         Ok(Extractor::new(Settings::default(), Device::Auto)?)
     }
 }
