@@ -37,7 +37,7 @@ pub struct Figure {
 pub fn ratios(matchup: &Matchup, against: &[Pattern]) -> Vec<Ratios> {
     const FAMILIES: [&str; 3] = ["Harmonic convolution", "Convolution and FFT", "Melody"];
     let family_of = |row: &Row| match workload(matchup, row).map_or("", |workload| &workload.op) {
-        "melody" => FAMILIES[2],
+        "melody" | "neural" => FAMILIES[2],
         op if op.contains("harmonic") => FAMILIES[0],
         _ => FAMILIES[1],
     };
