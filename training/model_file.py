@@ -4,7 +4,7 @@ import zlib
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor, nn
 
 from training.network import LiveHead, Trunk
 from training.offline import OfflineHead
@@ -12,14 +12,28 @@ from training.offline import OfflineHead
 BUILT_IN = Path(__file__).parent.parent / "crates/core/models/salience.safetensors"
 
 
+def quantised(name: str, tensor: Tensor) -> dict[str, Tensor]:
+    """Bytes halve a browser's download of the weights."""
+    if tensor.dim() == 1:
+        return {name: tensor}
+    scale = tensor.flatten(1).abs().amax(1).clamp(min=1e-12) / 127
+    return {name: (tensor.flatten(1) / scale[:, None]).round().char().view(tensor.shape), f"{name}.scale": scale}
+
+
+def expanded(stored: dict[str, Tensor], name: str) -> Tensor:
+    tensor = stored[name]
+    return tensor if tensor.dim() == 1 else (tensor.flatten(1) * stored[f"{name}.scale"][:, None]).view(tensor.shape)
+
+
 class Network(nn.Module):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
         self.trunk, self.live, self.offline = Trunk(), LiveHead(), OfflineHead()
         if file:
-            self.load_state_dict(load_file(file))
+            stored = load_file(file)
+            self.load_state_dict({name: expanded(stored, name) for name in self.state_dict()})
 
     def save(self, file: Path) -> None:
-        tensors = {name: tensor.half().contiguous() for name, tensor in sorted(self.state_dict().items())}
+        tensors = dict(sorted(part for item in self.state_dict().items() for part in quantised(*item).items()))
         checksum = zlib.crc32(b"".join(tensor.numpy().tobytes() for tensor in tensors.values()))
         save_file(tensors, file, {"format": "descant-salience", "version": "1", "crc32": f"{checksum:08x}"})

@@ -81,3 +81,7 @@ struct HarmonicPage;
 #[cfg(all(doctest, feature = "search"))]
 #[doc = include_str!("../../../docs/search.md")]
 struct SearchPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/melody.md")]
+struct MelodyPage;
