@@ -1,7 +1,7 @@
 """Labelled folders.
 
 A clip is CLIP.f0.csv, with rows of `seconds,hz`, and either a mixture CLIP.wav or its stems CLIP.voice.wav and
-CLIP.backing.wav, of which one may be missing. A pitch of 0 is a rest, and `nan` is left out of the loss.
+CLIP.backing.wav, of which one may be missing. A pitch of 0 is a rest, and UNKNOWN_HZ is left out of the loss.
 """
 
 from dataclasses import dataclass
@@ -11,9 +11,13 @@ import numpy as np
 import soundfile
 from scipy.signal import resample_poly
 
+import descant
+
 RATE = 16_000
 LABELS = ".f0.csv"
-AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".aiff")
+AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".aiff", ".aif", ".m4a")
+# Far above any pitch, so it can mark the frames of a stem for which neither answer is wrong.
+UNKNOWN_HZ = 99_999
 
 
 @dataclass
@@ -35,30 +39,40 @@ def midi_from_hz(hz: np.ndarray) -> np.ndarray:
     return np.asarray(np.where(hz <= 0, 0, 69 + 12 * np.log2(np.maximum(hz, 1) / 440)))
 
 
-def read_audio(stem: Path) -> np.ndarray | None:
-    for path in (stem.with_name(stem.name + suffix) for suffix in AUDIO):
-        if path.exists():
-            samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-            return np.asarray(resample_poly(samples.mean(axis=1), RATE, rate), np.float32)
-    return None
+def read_audio(file: Path | None) -> np.ndarray | None:
+    if file is None:
+        return None
+    samples, rate = descant.read_audio(file)
+    if len(samples) == 0 or not np.isfinite(samples).all():
+        raise ValueError(f"{file} is empty, or has samples that are not finite")
+    return np.asarray(resample_poly(samples, RATE, rate), np.float32)
 
 
-def read_clip(labels: Path) -> Clip:
-    name = labels.name.removesuffix(LABELS)
-    mixture, voice, backing = (read_audio(labels.with_name(name + part)) for part in ("", ".voice", ".backing"))
-    lead = voice if voice is not None else mixture if backing is None else np.zeros_like(backing)
+def read_clip(labels: Path, audio: dict[str, Path]) -> Clip:
+    """`audio` holds every audio file by its path in lower case, without its extension."""
+    stem = str(labels)[: -len(LABELS)]
+    mixture, voice, backing = (audio.get(stem.lower() + part) for part in ("", ".voice", ".backing"))
+    files = (mixture, None) if mixture and not (voice and backing) else (voice, backing)
+    (lead, band), (seconds, hz) = map(read_audio, files), descant.read_track(labels)
     if lead is None:
-        raise SystemExit(f"{labels} has no audio beside it")
-    if backing is not None:
-        backing = np.pad(backing, (0, len(lead)))[: len(lead)].copy()
-    seconds, hz = np.loadtxt(labels, delimiter=",", usecols=(0, 1), ndmin=2).T
-    return Clip(name, lead, backing, seconds, midi_from_hz(hz))
+        if band is None or (hz > 0).any():
+            raise ValueError(f"{labels} has no audio of its melody beside it")
+        lead = np.zeros_like(band)
+    length = len(lead) / RATE
+    if len(seconds) == 0 or seconds[-1] > 1.05 * length + 0.5:
+        raise ValueError(f"{labels} must hold rows of seconds and Hz, for the {length:.2f} s of its audio")
+    if band is not None:
+        band = np.pad(band, (0, len(lead)))[: len(lead)].copy()
+    return Clip(Path(stem).name, lead, band, seconds, np.where(hz == UNKNOWN_HZ, np.nan, midi_from_hz(hz)))
 
 
 def read_folder(folder: Path) -> list[Clip]:
-    clips = [read_clip(labels) for labels in sorted(folder.glob(f"*{LABELS}"))]
+    """The clips in and below `folder`."""
+    files = sorted(file for file in folder.rglob("*") if not file.name.startswith("._"))
+    audio = {str(file.with_suffix("")).lower(): file for file in files if file.suffix.lower() in AUDIO}
+    clips = [read_clip(file, audio) for file in files if file.name.lower().endswith(LABELS)]
     if not clips:
-        raise SystemExit(f"{folder} has no CLIP{LABELS}")
+        raise ValueError(f"{folder} has no CLIP{LABELS}")
     return clips
 
 
@@ -66,4 +80,5 @@ def write_clip(folder: Path, name: str, stems: dict[str, np.ndarray], seconds: n
     folder.mkdir(parents=True, exist_ok=True)
     for part, samples in stems.items():
         soundfile.write(folder / f"{name}{part}.wav", 0.9 * samples / (np.abs(samples).max() + 1e-12), RATE)
-    np.savetxt(folder / f"{name}{LABELS}", np.column_stack([seconds, hz_from_midi(pitches)]), "%.3f", ",")
+    hz = np.nan_to_num(hz_from_midi(pitches), nan=UNKNOWN_HZ)
+    np.savetxt(folder / f"{name}{LABELS}", np.column_stack([seconds, hz]), "%.3f", ",")

@@ -58,8 +58,11 @@ def fit(
         for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
             part.load_state_dict(state)
         first = saved["step"]
+        print(f"{checkpoint.stem}: resuming after step {first} of {steps}")
     for step in range(first, steps):
         for terms in losses(np.random.default_rng([seed, step])):
+            if not terms.isfinite().all():
+                raise ValueError(f"the loss is not finite at step {step + 1}: lower --rate")
             torch.autograd.backward(terms.sum())
             recent.append(terms.detach())
         optimiser.step(rate * min((step + 1) / WARM_UP_STEPS, 1, (1 - step / steps) / COOL_DOWN))

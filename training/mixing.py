@@ -62,11 +62,13 @@ def is_sung(folder: str, clip: Clip) -> float:
 
 def read_labels(clip: Clip, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     voiced = np.where(np.isnan(clip.pitches), np.nan, clip.pitches > 0)
-    voicing = np.interp(seconds, clip.seconds, voiced, right=0)
+    voicing = np.interp(seconds, clip.seconds, voiced, left=np.nan, right=np.nan)
+    voicing[(seconds < 0) | (seconds > len(clip.lead) / RATE)] = 0
     nearest = np.round(np.interp(seconds, clip.seconds, np.arange(len(clip.seconds)))).astype(int)
     pitches = np.nan_to_num(clip.pitches)
     between = np.interp(seconds, clip.seconds, pitches)
-    return np.where((voicing == 1) & (np.abs(between - pitches[nearest]) < 0.75), between, pitches[nearest]), voicing
+    pitch = np.where((voicing == 1) & (np.abs(between - pitches[nearest]) < 0.75), between, pitches[nearest])
+    return np.where(voicing > 0, pitch, 0), voicing
 
 
 class Sources:

@@ -3,9 +3,10 @@
 import zlib
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+import descant
 from training.network import LiveHead, Trunk
 from training.offline import OfflineHead
 
@@ -30,10 +31,12 @@ class Network(nn.Module):
         super().__init__()
         self.trunk, self.live, self.offline = Trunk(), LiveHead(), OfflineHead()
         if file:
+            # This refuses a damaged file, which would otherwise be saved again with a sound checksum.
+            descant.Extractor(model=file, device="cpu")
             stored = load_file(file)
             self.load_state_dict({name: expanded(stored, name) for name in self.state_dict()})
 
     def save(self, file: Path) -> None:
         tensors = dict(sorted(part for item in self.state_dict().items() for part in quantised(*item).items()))
         checksum = zlib.crc32(b"".join(tensor.numpy().tobytes() for tensor in tensors.values()))
-        save_file(tensors, file, {"format": "descant-salience", "version": "1", "crc32": f"{checksum:08x}"})
+        file.write_bytes(save(tensors, {"format": "descant-salience", "version": "1", "crc32": f"{checksum:08x}"}))

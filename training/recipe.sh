@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains the built-in model: recipe.sh MIR1K_TRAIN WORK. Run it again to resume.
+# Trains the built-in model: recipe.sh MIR1K_TRAIN WORK [--data-only]. Run it again to resume.
 # Debian: fluidsynth fluid-soundfont-gm musescore-general-soundfont-small timgm6mb-soundfont opl3-soundfont csound-soundfont
 set -euo pipefail
 karaoke=$(realpath "$1")
@@ -21,5 +21,6 @@ if [ ! -e "$work/synthesized" ]; then
     "$fonts/sf3/MuseScore_General_Lite.sf3" "$fonts/sf2/TimGM6mb.sf2" "$fonts/sf2/OPL-3_FM_128M.sf2"
   touch "$work/synthesized"
 fi
+[ "${3:-}" != --data-only ] || exit 0
 python -m training.train "$work/run" --data "$work/train" --bfloat16
 python -m training.validate "$work/validation" --model "$work/run/salience.safetensors"

@@ -1,6 +1,9 @@
 """Train the salience network, or fine-tune one. Run the same command again to resume."""
 
 import argparse
+import json
+import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -66,6 +69,24 @@ def train_heads(network: Network, sources: Sources, args: argparse.Namespace) ->
     fit(learning, losses, args.run / "heads.pt", args.head_steps, args.rate / 2, args.seed)
 
 
+def claim_run(args: argparse.Namespace, sources: Sources) -> None:
+    """Refuses a folder whose checkpoints come from other options or data."""
+    plan = {f"--{name.replace('_', '-')}": getattr(args, name) for name in ("steps", "head_steps", "rate", "seed")}
+    plan["--start"] = args.start and zlib.crc32(args.start.read_bytes())
+    for name, clips in sources.folders.items():
+        pitches = np.concatenate([clip.pitches for clip in clips])
+        minutes = sum(len(clip.lead) for clip in clips) / RATE / 60
+        print(f"{name}: {len(clips)} clips, {minutes:.1f} minutes, {np.mean(pitches > 0):.0%} voiced")
+        plan[f"{name} clips"] = [minutes, zlib.crc32(pitches.tobytes())]
+    args.run.mkdir(parents=True, exist_ok=True)
+    record = args.run / "plan.json"
+    if record.exists() and (args.run / "trunk.pt").exists():
+        earlier = json.loads(record.read_text())
+        if changed := sorted(name for name in plan | earlier if plan.get(name) != earlier.get(name)):
+            raise ValueError(f"{args.run} holds a run with other {', '.join(changed)}: use a new folder")
+    record.write_text(json.dumps(plan))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("run", type=Path, help="the folder for checkpoints, and for the result, salience.safetensors")
@@ -84,12 +105,15 @@ def main() -> None:
         parser.error("give --data, --labelled or both")
     if min(args.steps, args.head_steps) < 1:
         parser.error("--steps and --head-steps must be at least 1")
-    args.run.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(args.seed)
-    network, sources = Network(args.start), Sources(args.data, args.labelled)
-    train_trunk(network, sources, args)
-    train_heads(network, sources, args)
-    network.save(args.run / "salience.safetensors")
+    try:
+        network, sources = Network(args.start), Sources(args.data, args.labelled)
+        claim_run(args, sources)
+        train_trunk(network, sources, args)
+        train_heads(network, sources, args)
+        network.save(args.run / "salience.safetensors")
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
 
 
 if __name__ == "__main__":

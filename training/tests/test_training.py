@@ -7,8 +7,8 @@ import torch
 
 import descant
 from training import fitting
-from training.clips import RATE, midi_from_hz, write_clip
-from training.mixing import Mixer, Sources
+from training.clips import RATE, midi_from_hz, read_folder, write_clip
+from training.mixing import Mixer, Sources, read_labels
 from training.model_file import BUILT_IN, Network
 from training.offline import head_inputs
 from training.synthesis import additive
@@ -35,7 +35,9 @@ def test_descant_computes_what_pytorch_does(device):
         live = network.live(embedding)[0, :, :1].sigmoid()
         offline = network.offline(head_inputs(logits, embedding, levels[None]))[0, :, 0].sigmoid()
     extractor = descant.Extractor(device=device, hop_ms=20, leap_cost=0, min_hz=33, max_hz=2300)
-    assert np.abs(extractor.salience(samples, rate).values.T - (live * logits[0].softmax(1)).numpy()).max() < 1e-4
+    assert (
+        np.abs(extractor.salience(samples, rate).values.T - (live * logits[0].softmax(1))[:, :222].numpy()).max() < 1e-4
+    )
     peaks = extractor.peaks(samples, rate)
     assert np.abs(peaks.track().confidence - offline.numpy() * peaks.arrays()[2][:, 0]).max() < 1e-4
 
@@ -47,6 +49,21 @@ def test_labels_follow_the_transposed_excerpts(labelled):
         found = descant.melody(excerpt.samples, RATE, method="classic", hop_ms=20).frequencies
         errors.append((midi_from_hz(found) - excerpt.pitch)[(excerpt.voicing == 1) & (found > 0)])
     assert np.median(np.abs(np.concatenate(errors))) < 0.1
+
+
+def test_label_files_are_read_as_saved_or_refused_by_name(labelled, tmp_path):
+    (tmp_path / "a.WAV").write_bytes((labelled / "hum.wav").read_bytes())
+    (tmp_path / "a.backing.wav").write_bytes((labelled / "voice.wav").read_bytes())
+    labels = tmp_path / "a.F0.csv"
+    labels.write_text("\ufefftime;frequency\r\n1.0;440\r\n1.5;440\r\n2.0;-440\r\n", encoding="utf-8")
+    [clip] = read_folder(tmp_path)
+    assert clip.lead.any() and clip.backing is None
+    pitch, voicing = read_labels(clip, np.array([-1, 0.5, 1.2, 2, 3, 7]))
+    np.testing.assert_equal((pitch, voicing), ([0, 0, 69, 0, 0, 0], [0, np.nan, 1, 0, np.nan, 0]))
+    for wrong in "0,440\n1000,440\n", "1,440\n0,440\n", "":
+        labels.write_text(wrong)
+        with pytest.raises(ValueError, match="a.F0.csv"):
+            read_folder(tmp_path)
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
@@ -70,6 +87,9 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
 
 def test_fine_tuning_gives_a_model_that_descant_loads(labelled, tmp_path):
     options = ["--labelled", labelled, "--start", BUILT_IN, "--steps", "3", "--head-steps", "3"]
-    subprocess.run([sys.executable, "-m", "training.train", tmp_path, *options], cwd=ROOT, check=True)
+    command = [sys.executable, "-m", "training.train", tmp_path, *options]
+    subprocess.run(command, cwd=ROOT, check=True)
+    other = subprocess.run([*command, "--seed", "2"], cwd=ROOT, capture_output=True, text=True)
+    assert other.returncode == 1 and "a run with other --seed" in other.stderr
     tuned, usual = (descant.melody(labelled / "hum.wav", model=file) for file in (tmp_path / BUILT_IN.name, None))
     assert not np.array_equal(tuned.confidence, usual.confidence) and (tuned.voiced == usual.voiced).mean() > 0.9

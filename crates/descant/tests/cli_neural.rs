@@ -4,12 +4,13 @@
 
 mod support;
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use descant::synth::tone;
 use support::Folder;
-use support::cli::{assert_mentions, assert_pitch, tone_file};
+use support::cli::{assert_mentions, assert_pitch, stderr, tone_file};
 
 const MODEL: &[u8] = include_bytes!("../../core/models/salience.safetensors");
 
@@ -39,6 +40,10 @@ fn live_prints_pitches_while_its_input_is_still_open() {
 fn live_names_what_is_wrong() {
     let folder = Folder::new();
     assert_mentions(&folder.fails("live --rate 10"), &["sample rate", "8000"]);
+    folder.write("a.wav", tone_file(440.0));
+    let piped = folder.descant("live --rate 16000").stdin(File::open(folder.path("a.wav")).unwrap()).output().unwrap();
+    assert!(!piped.status.success());
+    assert_mentions(&stderr(&piped), &["an audio file", "s16le"]);
     assert_mentions(&folder.fails("live --channels 2"), &["--rate"]);
     assert_mentions(&folder.fails("live --rate 16000 --max-hz 9000"), &["max_hz", "2300"]);
 }
@@ -51,6 +56,11 @@ fn another_model_is_loaded_or_refused_by_name() {
     folder.write("cut.safetensors", &MODEL[..10_000]);
     assert_eq!(folder.succeeds("melody a.wav --model good.safetensors"), folder.succeeds("melody a.wav"));
     assert_mentions(&folder.fails("melody a.wav --model cut.safetensors"), &["cut.safetensors", "damaged"]);
+    assert_mentions(
+        &folder.fails("melody a.wav --model good.safetensors -o good.safetensors --format csv"),
+        &["replace"],
+    );
+    assert!(folder.read("good.safetensors") == MODEL);
     assert_mentions(&folder.fails("melody a.wav --model none"), &["none"]);
     assert_mentions(&folder.fails("melody a.wav --model good.safetensors --method classic"), &["method", "neural"]);
 }

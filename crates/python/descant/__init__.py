@@ -4,7 +4,7 @@ Functions take anything that NumPy reads as an array, compute in single precisio
 are in `descant.torch`.
 """
 
-from ._audio import read_audio
+from ._audio import read_audio, read_track
 from ._conv import (
     Gradients,
     conv1d,
@@ -59,6 +59,7 @@ __all__ = [
     "neural_features",
     "peaks",
     "read_audio",
+    "read_track",
     "rfft",
     "salience",
     "set_num_threads",

@@ -3,7 +3,7 @@
 import os
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Floats, real
@@ -18,6 +18,12 @@ def read_audio(file: AudioFile) -> tuple[Floats, int]:
     return _native.read_audio(file if isinstance(file, bytes) else os.fsdecode(file))
 
 
+def read_track(file: str | os.PathLike[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The times and pitches of a label file, as `descant eval` reads it."""
+    seconds, hz = _native.read_track(os.fsdecode(file))
+    return seconds, hz
+
+
 def is_file(audio: Audio) -> bool:
     return isinstance(audio, str | bytes | os.PathLike)
 
@@ -27,9 +33,10 @@ def recording(audio: Audio, sample_rate: float | None) -> str | bytes | tuple[Fl
         if sample_rate is not None:
             raise ValueError("a file has its own sample rate, so sample_rate must be None")
         return audio if isinstance(audio, bytes) else os.fsdecode(audio)
+    samples = mono(audio)
     if sample_rate is None:
         raise ValueError("an array of samples needs its sample_rate")
-    return mono(audio), whole_rate(sample_rate)
+    return samples, whole_rate(sample_rate)
 
 
 def whole_rate(sample_rate: float) -> int:
@@ -40,6 +47,8 @@ def whole_rate(sample_rate: float) -> int:
 
 def mono(array: ArrayLike) -> Floats:
     samples = np.asarray(array)
+    if samples.ndim == 0 or isinstance(array, bytearray):
+        raise TypeError(f"samples must be an array, but are a {type(array).__name__}; np.frombuffer reads raw PCM")
     if samples.ndim == 2 and 1 in samples.shape:
         samples = samples.reshape(-1)
     if samples.ndim != 1:

@@ -83,7 +83,20 @@ class Extractor:
     def _analyze(self, audios: Any, sample_rate: float | None, part: str, return_exceptions: bool) -> list[Any]:
         if is_file(audios):
             raise TypeError("audios must be several recordings, but is one file")
-        return self._native.analyze([recording(audio, sample_rate) for audio in audios], part, return_exceptions)
+        slots = [_recording_or_error(audio, sample_rate, return_exceptions) for audio in audios]
+        results = iter(
+            self._native.analyze([s for s in slots if not isinstance(s, Exception)], part, return_exceptions)
+        )
+        return [slot if isinstance(slot, Exception) else next(results) for slot in slots]
+
+
+def _recording_or_error(audio: Audio, sample_rate: float | None, return_exceptions: bool) -> Any:
+    try:
+        return recording(audio, sample_rate)
+    except (TypeError, ValueError) as error:
+        if return_exceptions:
+            return error
+        raise
 
 
 # Recent settings keep their tables and pipelines, so that the functions below cost no more than the methods.

@@ -1,6 +1,7 @@
 """Query by humming."""
 
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from ._results import Doubles, Melody
 AnyPath = str | os.PathLike[str]
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True)
+class Match:
     """A song that is like a query, and how."""
 
     song: str
@@ -24,7 +26,7 @@ class Match(NamedTuple):
     """How far the query is above the song."""
     tempo_ratio: float
     """The query's speed over the song's."""
-    alignment: Doubles
+    alignment: Doubles = field(compare=False, repr=False)
     """Rows of a time in the query and in the song, then each pitch as a MIDI number in the song's key, or NaN."""
 
 

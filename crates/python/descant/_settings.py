@@ -23,6 +23,8 @@ def encode(changes: dict[str, Any]) -> str:
         return "{}"
     if "sample_rate" in changes:
         raise TypeError('a sample_rate goes with its samples; that of the analysis is salience={"sample_rate": ...}')
+    if isinstance(changes.get("model"), str | os.PathLike):
+        changes = {**changes, "model": os.path.abspath(changes["model"])}
     try:
         return json.dumps(changes, allow_nan=False, default=_plain)
     except ValueError:
@@ -34,4 +36,4 @@ def _plain(value: object) -> object:
         return value.item()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    raise TypeError(f"a setting cannot be {value!r}")
+    raise TypeError(f"a setting cannot be a {type(value).__name__}")

@@ -1,12 +1,14 @@
 //! A melody as one array, with a row for each frame, and the notes in it.
 
+use std::path::PathBuf;
+
 use descant::{Melody, Pitch};
 use numpy::ndarray::Array2;
-use numpy::{PyArray2, ToPyArray};
+use numpy::{PyArray1, PyArray2, ToPyArray};
 use pyo3::prelude::*;
 
 use crate::arrays::Input;
-use crate::error::Result;
+use crate::error::{Exception, Result};
 use crate::settings::AllSettings;
 use crate::threads;
 
@@ -40,4 +42,11 @@ pub fn transcribe<'py>(
         [note.onset_seconds, note.offset_seconds, note.hz.into(), note.pitch.into(), note.confidence.into()]
     });
     Ok((Array2::from(notes.collect::<Vec<_>>()).to_pyarray(py), found.tuning_cents))
+}
+
+/// The times and the pitches of a label file.
+#[pyfunction]
+pub fn read_track(py: Python<'_>, file: PathBuf) -> Result<[Bound<'_, PyArray1<f64>>; 2]> {
+    let track = descant::formats::read_track(&file).map_err(|error| Exception::at(&file, error))?;
+    Ok([track.seconds, track.hz].map(|column| PyArray1::from_vec(py, column)))
 }

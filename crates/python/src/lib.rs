@@ -30,7 +30,7 @@ mod _native {
     use crate::{
         audio::read_audio,
         conv::{conv, conv_gradients, conv_shape},
-        curve::transcribe,
+        curve::{read_track, transcribe},
         device::devices,
         extractor::Extractor,
         neural::{LiveMelody, neural_features},

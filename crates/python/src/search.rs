@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use descant::InputError;
 use descant::audio::Decoder;
 use descant::search::{AlignedFrame, IndexFile, Match};
 use numpy::PyArray2;
 use numpy::ndarray::Array2;
 use pyo3::prelude::*;
 
-use crate::arguments::unsigned;
 use crate::curve::{self, GivenCurve};
 use crate::error::{Exception, Result};
 use crate::extractor::Extractor;
@@ -34,7 +34,8 @@ impl Index {
     }
 
     fn search<'py>(&self, py: Python<'py>, query: GivenCurve<'py>, top: i64) -> Result<Vec<Found<'py>>> {
-        let (query, top) = (curve::from_python(query), unsigned("top", top)?);
+        InputError::check_range("top", top, 1..=i64::from(u32::MAX))?;
+        let (query, top) = (curve::from_python(query), top as usize);
         let row = |frame: &AlignedFrame| {
             let [query, song] = [frame.query_pitch, frame.song_pitch].map(|pitch| pitch.map_or(f64::NAN, f64::from));
             [frame.query_seconds, frame.song_seconds, query, song]

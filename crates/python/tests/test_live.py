@@ -29,6 +29,11 @@ def test_misuse_is_named():
         descant.LiveMelody(16_000, method="classic")
 
 
+def test_a_bad_array_in_a_batch_takes_only_its_own_place():
+    bad, good = descant.Extractor().melody_many([np.zeros((2, 99)), tone(220)], 16_000, return_exceptions=True)
+    assert isinstance(bad, ValueError) and pitch_of(good.frequencies) == 220
+
+
 def test_a_model_file_is_read_afresh(tmp_path):
     model = tmp_path / "mine.safetensors"
     with pytest.raises(FileNotFoundError):

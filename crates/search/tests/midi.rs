@@ -134,3 +134,17 @@ fn damaged_files_give_a_melody_or_an_error() {
     });
     assert!((1..500).contains(&read.count()));
 }
+
+#[test]
+fn irregular_events_that_players_accept_lose_no_note() {
+    let plain = play(0, 0, BEAT, TUNE);
+    // Each stands before the ninth event, the start of a note. After the last two, that goes by running status.
+    for (odd, dropped) in [(&[0xb0, 7, 128][..], 0), (&[0xf2, 1, 2], 0), (&[0xf8], 1), (&[0xff, 0x06, 1, b'B'], 1)] {
+        let mut track = plain.clone();
+        track[8].1.drain(..dropped);
+        track.insert(8, (track[8].0, odd.to_vec()));
+        assert_eq!(midi_melody(&song(&[track])), midi_melody(&song(std::slice::from_ref(&plain))), "{odd:x?}");
+    }
+    let overrun = [plain, vec![(9999, vec![0xf0, 0x7f])]].concat();
+    assert!(midi_melody(&song(&[overrun])).unwrap_err().to_string().contains("past the end"));
+}

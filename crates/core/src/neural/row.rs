@@ -1,10 +1,12 @@
 //! What the trunk says of one frame.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::front_end::tilt;
 use super::{BINS, BINS_PER_OCTAVE, FRAME_SECONDS, LOWEST_HZ, STATE, WIDTH};
-use crate::salience::{BatchOutput, Candidate, DenseSalience, cents_from_hz};
+use crate::salience::{BatchOutput, Candidate, DenseSalience, SalienceSettings, cents_from_hz};
 
 /// The result of a frame on either device. A bin's *share* is the softmax of the logits.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -63,12 +65,19 @@ impl Row {
 
 const CENTS_PER_BIN: f32 = 1200.0 / BINS_PER_OCTAVE as f32;
 
+/// The bins that cover the pitch range of `settings`.
+pub(super) fn shown_bins(settings: &SalienceSettings) -> Range<usize> {
+    let bin = |hz: f32| (cents_from_hz(hz) - cents_from_hz(LOWEST_HZ as f32)) / CENTS_PER_BIN;
+    bin(settings.min_hz) as usize..BINS.min(bin(settings.max_hz).ceil() as usize + 1)
+}
+
 /// Dense salience of the network's shape, with no frames yet.
-pub fn empty_salience() -> DenseSalience {
+pub fn empty_salience(settings: &SalienceSettings) -> DenseSalience {
+    let bins = shown_bins(settings);
     DenseSalience {
-        lowest_hz: LOWEST_HZ as f32,
+        lowest_hz: (LOWEST_HZ * (bins.start as f64 / BINS_PER_OCTAVE as f64).exp2()) as f32,
         cents_per_bin: CENTS_PER_BIN,
-        bins: BINS,
+        bins: bins.len(),
         hop_seconds: FRAME_SECONDS,
         frames_per_column: 1,
         frames: 0,

@@ -1,6 +1,9 @@
 //! Turns a recording's rows into candidates, holding only the rows that the offline head still needs.
 
+use std::ops::Range;
+
 use super::heads::{LiveMemory, OfflineHead};
+use super::row::shown_bins;
 use super::{BINS, LOOK_AHEAD, Model, Row};
 use crate::melody::Settings;
 use crate::salience::{Candidates, DenseSalience, FrameSummary};
@@ -17,6 +20,7 @@ pub struct Voicer {
     /// Frames whose voicing no later row can change.
     settled: usize,
     memory: LiveMemory,
+    shown: Range<usize>,
 }
 
 impl Voicer {
@@ -33,6 +37,7 @@ impl Voicer {
             first: 0,
             settled: 0,
             memory: LiveMemory::default(),
+            shown: shown_bins(&settings.salience),
         }
     }
 
@@ -43,7 +48,7 @@ impl Voicer {
         if let Some((shares, salience, max_columns)) = dense {
             for (row, shares) in rows.iter().zip(shares.as_chunks::<BINS>().0).skip(skipped) {
                 let voicing = self.model.live().step(&mut self.memory, row);
-                salience.extend(&shares.map(|share| share * voicing), max_columns);
+                salience.extend(&shares.map(|share| share * voicing)[self.shown.clone()], max_columns);
             }
         }
         for row in &rows[skipped..] {

@@ -26,16 +26,20 @@ impl Collected {
     pub(super) fn new(extractor: &Extractor) -> Self {
         let (frames, salience) = match &*extractor.plan {
             Plan::Classic(plan) => (Frames::Classic(plan.clone(), Candidates::new(plan)), plan.empty_salience()),
-            Plan::Neural(model) => (Frames::Neural(Voicer::new(model, &extractor.settings)), neural::empty_salience()),
+            Plan::Neural(model) => (
+                Frames::Neural(Voicer::new(model, &extractor.settings)),
+                neural::empty_salience(&extractor.settings.salience),
+            ),
         };
         Self { frames, salience: extractor.salience_columns.and(Some(salience)) }
     }
 
     /// Appends some `frames` of `output`.
     pub(super) fn extend(&mut self, extractor: &Extractor, output: &BatchOutput, frames: Range<usize>) {
-        let dense = self.salience.as_mut().zip(extractor.salience_columns).map(|(salience, columns)| {
-            (&output.dense[frames.start * salience.bins..frames.end * salience.bins], salience, columns)
-        });
+        let bins = if let Frames::Classic(plan, _) = &self.frames { plan.bins } else { neural::BINS };
+        let dense = self.salience.as_mut().zip(extractor.salience_columns);
+        let dense =
+            dense.map(|(salience, columns)| (&output.dense[frames.start * bins..frames.end * bins], salience, columns));
         match &mut self.frames {
             Frames::Classic(plan, candidates) => {
                 candidates.extend(&output.rows[frames.start * plan.row_len()..frames.end * plan.row_len()]);

@@ -46,6 +46,9 @@ class _Conv(nn.Module):
         if groups < 1 or in_channels % groups or out_channels % groups:
             channels = f"the {in_channels} input and {out_channels} output channels"
             raise ValueError(f"groups must be a divisor of {channels}, but is {groups}")
+        if not isinstance(padding_mode, str):
+            order = "as in fft-conv-pytorch, padding and padding_mode come before stride"
+            raise TypeError(f"padding_mode must be a name, but is {padding_mode!r}: {order}")
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.padding, self.padding_mode, self.stride, self.dilation = padding, padding_mode, stride, dilation
         self.algorithm, self.scratch_bytes, self.run_on = algorithm, scratch_bytes, run_on

@@ -1,6 +1,7 @@
 //! The melody of a MIDI file.
 
 mod choice;
+mod events;
 mod line;
 mod parts;
 

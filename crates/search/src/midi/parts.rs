@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use midly::{Format, MetaMessage, MidiMessage, Smf, Timing, TrackEvent, TrackEventKind};
-
+use super::Note;
+use super::events::{self, Event, Timing, Track};
 use super::line::LEGATO_SECONDS;
-use super::{Note, is_midi};
 use crate::MAX_SONG_SECONDS;
 use crate::error::{Result, SearchError};
 
@@ -33,12 +32,8 @@ pub(super) struct Score {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Score> {
-    check_chunks(bytes)?;
-    let Smf { header, mut tracks } = Smf::parse(bytes).map_err(|error| unreadable(error.kind().message()))?;
-    if header.format == Format::Sequential {
-        tracks = vec![tracks.concat()];
-    }
-    let clock = Clock::new(header.timing, &tracks)?;
+    let (timing, tracks) = events::read(bytes)?;
+    let clock = Clock::new(timing, &tracks);
     let mut score = Score::default();
     tracks.iter().for_each(|track| read_track(track, &clock, &mut score));
     if score.parts.iter().flat_map(|part| &part.notes).any(|note| note.end > MAX_SONG_SECONDS) {
@@ -48,57 +43,19 @@ pub(super) fn read(bytes: &[u8]) -> Result<Score> {
     Ok(score)
 }
 
-fn unreadable(cause: &str) -> SearchError {
-    SearchError::Midi(cause.into())
-}
-
-/// midly reads what it can of a file that is cut short, and overflows on one impossible frame rate.
-fn check_chunks(bytes: &[u8]) -> Result<()> {
-    let start = bytes.windows(4).position(|word| word == b"MThd").filter(|_| is_midi(bytes));
-    let mut rest = &bytes[start.ok_or_else(|| unreadable("it has no MIDI header"))?..];
-    while let Some((&[a, b, c, d, size @ ..], after)) = rest.split_first_chunk::<8>() {
-        match (&[a, b, c, d], after.split_at_checked(u32::from_be_bytes(size) as usize)) {
-            (b"MThd", Some(([_, _, _, _, 0x80, ..], _))) => return Err(unreadable("its frame rate is invalid")),
-            (_, Some((_, next))) => rest = next,
-            (b"MThd" | b"MTrk", None) => return Err(unreadable("it is cut short")),
-            (_, None) => break,
-        }
-    }
-    Ok(())
-}
-
-fn with_ticks<'a>(track: &[TrackEvent<'a>]) -> impl Iterator<Item = (u64, TrackEventKind<'a>)> {
-    track.iter().scan(0, |tick, event| {
-        *tick += u64::from(event.delta.as_int());
-        Some((*tick, event.kind))
-    })
-}
-
-fn read_track(track: &[TrackEvent], clock: &Clock, score: &mut Score) {
+fn read_track(track: &Track, clock: &Clock, score: &mut Score) {
     let mut parts: BTreeMap<u8, Part> = BTreeMap::new();
     // The number in its part of the note that each channel and key is playing, and whether the key was already down.
     let mut held: BTreeMap<(u8, u8), (usize, bool)> = BTreeMap::new();
     let (mut name, mut now) = (String::new(), 0.0);
-    for (tick, event) in with_ticks(track) {
+    for &(tick, event) in track {
         now = clock.seconds(tick);
         match event {
-            TrackEventKind::Meta(MetaMessage::TrackName(text)) => {
-                name = String::from_utf8_lossy(&text[..text.len().min(100)]).to_lowercase();
-            }
-            // Karaoke files keep their syllables as plain text.
-            TrackEventKind::Meta(MetaMessage::Lyric(_) | MetaMessage::Text(_)) if tick > 0 => score.syllables.push(now),
-            TrackEventKind::Midi { channel, message } if channel != DRUMS => {
-                let part = parts.entry(channel.as_int()).or_default();
-                let (key, is_down) = match message {
-                    MidiMessage::NoteOn { key, vel } => (key.as_int(), vel > 0),
-                    MidiMessage::NoteOff { key, .. } => (key.as_int(), false),
-                    MidiMessage::ProgramChange { program } => {
-                        part.program = program.as_int();
-                        continue;
-                    }
-                    _ => continue,
-                };
-                let slot = (channel.as_int(), key);
+            Event::Name(text) => name = String::from_utf8_lossy(&text[..text.len().min(100)]).to_lowercase(),
+            Event::Words if tick > 0 => score.syllables.push(now),
+            Event::Program { channel, program } => parts.entry(channel).or_default().program = program,
+            Event::Key { channel, key, is_down } if channel != DRUMS => {
+                let (part, slot) = (parts.entry(channel).or_default(), (channel, key));
                 if is_down {
                     held.insert(slot, (part.notes.len(), held.contains_key(&slot)));
                     part.notes.push(Note { start: now, end: f64::INFINITY, key });
@@ -146,25 +103,22 @@ impl Pace {
 struct Clock(Vec<Pace>);
 
 impl Clock {
-    fn new(timing: Timing, tracks: &[Vec<TrackEvent>]) -> Result<Self> {
+    fn new(timing: Timing, tracks: &[Track]) -> Self {
         let tick_seconds = match timing {
-            Timing::Metrical(ticks_per_beat) => 0.5 / f64::from(ticks_per_beat.as_int()),
-            Timing::Timecode(fps, ticks_per_frame) => 1.0 / (f64::from(fps.as_f32()) * f64::from(ticks_per_frame)),
+            Timing::TicksPerBeat(ticks) => 0.5 / ticks,
+            Timing::TicksPerSecond(ticks) => 1.0 / ticks,
         };
-        if !tick_seconds.is_finite() {
-            return Err(unreadable("its time division is 0"));
-        }
         let mut paces = vec![Pace { first_tick: 0, first_seconds: 0.0, tick_seconds }];
-        if let Timing::Metrical(ticks_per_beat) = timing {
-            let mut changes: Vec<(u64, u32)> = (tracks.iter().flat_map(|track| with_ticks(track)))
-                .filter_map(|(tick, event)| match event {
-                    TrackEventKind::Meta(MetaMessage::Tempo(micros)) if micros > 0 => Some((tick, micros.as_int())),
+        if let Timing::TicksPerBeat(ticks_per_beat) = timing {
+            let mut changes: Vec<(u64, u32)> = (tracks.iter().flatten())
+                .filter_map(|&(tick, event)| match event {
+                    Event::Tempo { beat_micros } if beat_micros > 0 => Some((tick, beat_micros)),
                     _ => None,
                 })
                 .collect();
             changes.sort_by_key(|&(tick, _)| tick);
             for (first_tick, beat_micros) in changes {
-                let tick_seconds = f64::from(beat_micros) / 1e6 / f64::from(ticks_per_beat.as_int());
+                let tick_seconds = f64::from(beat_micros) / 1e6 / ticks_per_beat;
                 paces.push(Pace {
                     first_tick,
                     first_seconds: paces[paces.len() - 1].seconds(first_tick),
@@ -172,7 +126,7 @@ impl Clock {
                 });
             }
         }
-        Ok(Self(paces))
+        Self(paces)
     }
 
     fn seconds(&self, tick: u64) -> f64 {

@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use descant::audio::Decoder;
 use descant::search::{IndexFile, Summary};
+use descant::{Device, Extractor};
 
 use crate::listing::{self, Layout};
+use crate::options::AnalysisOptions;
 use crate::output;
 use crate::progress::Progress;
 use crate::report::{self, Failure, Result};
@@ -33,6 +35,8 @@ pub struct IndexOptions {
     quiet: bool,
     #[command(flatten)]
     workers: WorkerOptions,
+    #[command(flatten)]
+    analysis: AnalysisOptions,
 }
 
 pub fn run(options: &IndexOptions) -> Result<ExitCode> {
@@ -47,7 +51,8 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
         let failures = removal.unknown.iter().map(|path| Failure::at(path, "not in the index"));
         (format!("{} removed", removal.songs.len()), failures.collect())
     } else {
-        let extractor = options.workers.start()?;
+        options.workers.start()?;
+        let extractor = Extractor::new(options.analysis.settings()?, Device::Auto)?;
         let survey = file.survey(&options.paths).map_err(at_index)?;
         let progress = Progress::new(survey.recordings(), options.quiet);
         let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(Decoder::open(path)));

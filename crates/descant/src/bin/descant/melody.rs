@@ -18,7 +18,7 @@ use crate::report::{self, Failure, Result};
 use crate::{output, stamp};
 
 pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
-    options.workers.start_threads()?;
+    options.workers.start()?;
     let settings = options.settings()?;
     let mut plan = Plan::new(options)?;
     let done_before = options.batch.select(&mut plan)?;

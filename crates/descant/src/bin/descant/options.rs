@@ -1,7 +1,7 @@
 //! The arguments of `descant melody`, and the library settings that they stand for.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use descant::formats::MidiSettings;
@@ -38,7 +38,7 @@ pub struct MelodyOptions {
     #[arg(short, long)]
     pub quiet: bool,
     #[command(flatten)]
-    analysis: AnalysisOptions,
+    pub analysis: AnalysisOptions,
     #[command(flatten)]
     notes: NoteOptions,
     #[command(flatten)]
@@ -47,8 +47,8 @@ pub struct MelodyOptions {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Analysis")]
-struct AnalysisOptions {
-    /// How the melody is found [default: neural; paper: classic]
+pub struct AnalysisOptions {
+    /// How the melody is found [default: neural]
     #[arg(long)]
     method: Option<MethodChoice>,
     /// The settings that the options below start from
@@ -154,7 +154,11 @@ impl MelodyOptions {
 }
 
 impl AnalysisOptions {
-    fn settings(&self) -> Result<Settings> {
+    pub fn model_file(&self) -> Option<&Path> {
+        self.curve.model.as_deref()
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
         let preset = match self.preset {
             Preset::Default => Settings::default(),
             Preset::Paper => Settings::paper(),
@@ -163,6 +167,9 @@ impl AnalysisOptions {
             MethodChoice::Neural => Method::Neural,
             MethodChoice::Classic => Method::Classic,
         });
+        if method == Method::Neural && preset.method == Method::Classic {
+            return Err(Failure("--preset paper is a form of the classic method, so it cannot be neural".to_owned()));
+        }
         self.curve.amend(Settings { method, ..preset })
     }
 }

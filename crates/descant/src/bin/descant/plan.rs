@@ -45,7 +45,7 @@ impl Plan {
             }
             (_, Some(folder)) => Self::for_folder(&options.inputs, folder, options.format.unwrap_or_default())?,
         };
-        plan.protect_inputs();
+        plan.protect_inputs(options.analysis.model_file());
         Ok(plan)
     }
 
@@ -80,9 +80,10 @@ impl Plan {
     }
 
     /// Drops the jobs whose output is, under any name, one of the inputs.
-    fn protect_inputs(&mut self) {
-        let inputs: HashMap<Identity, PathBuf> =
-            self.jobs.iter().filter_map(|job| Some((job.input.identity()?, job.input.name().into()))).collect();
+    fn protect_inputs(&mut self, model: Option<&Path>) {
+        let recordings = self.jobs.iter().filter_map(|job| Some((job.input.identity()?, job.input.name().into())));
+        let model = model.and_then(|path| Some((Identity::of(path)?, path.into())));
+        let inputs: HashMap<Identity, PathBuf> = recordings.chain(model).collect();
         self.jobs.retain(|job| {
             let Some(output) = &job.output else { return true };
             let Some(victim) = Identity::of(output).and_then(|identity| inputs.get(&identity)) else { return true };

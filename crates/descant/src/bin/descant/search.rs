@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::value_parser;
-use descant::Extractor;
 use descant::search::{Index, IndexFile, Match};
+use descant::{Device, Extractor};
 
 use crate::inputs::Input;
 use crate::listing::{self, Layout};
+use crate::options::AnalysisOptions;
 use crate::output;
 use crate::report::{self, Failure, Result};
 use crate::workers::WorkerOptions;
@@ -28,10 +29,13 @@ pub struct SearchOptions {
     format: Layout,
     #[command(flatten)]
     workers: WorkerOptions,
+    #[command(flatten)]
+    analysis: AnalysisOptions,
 }
 
 pub fn run(options: &SearchOptions) -> Result<ExitCode> {
-    let extractor = options.workers.start()?;
+    options.workers.start()?;
+    let extractor = Extractor::new(options.analysis.settings()?, Device::Auto)?;
     let index = IndexFile::new(&options.index).read().map_err(|error| Failure::at(&options.index, error))?;
     if index.is_empty() {
         return Err(Failure::at(&options.index, "the index holds no songs"));

@@ -1,7 +1,6 @@
-//! The threads of a command, and the extractor of `descant index` and `descant search`.
+//! The threads of a command.
 
 use clap::value_parser;
-use descant::{Device, Extractor, Settings};
 
 use crate::report::Result;
 
@@ -14,13 +13,8 @@ pub struct WorkerOptions {
 
 impl WorkerOptions {
     /// The main thread is one of the workers, so that `--threads 1` starts no other.
-    pub fn start_threads(&self) -> Result<()> {
+    pub fn start(&self) -> Result<()> {
         let threads = self.threads.map_or(0, usize::from);
         Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?)
-    }
-
-    pub fn start(&self) -> Result<Extractor> {
-        self.start_threads()?;
-        Ok(Extractor::new(Settings::default(), Device::Auto)?)
     }
 }

@@ -52,7 +52,7 @@ pub fn run(options: &LiveOptions) -> Result<ExitCode> {
     let mut live = LiveMelody::new(settings, feed.sample_rate())?;
     let mut is_read = print("time,frequency,confidence,note,cents\n", &[])?;
     while is_read && let Some(samples) = feed.next()? {
-        is_read = print("", live.push(&samples)?)?;
+        is_read = print("", live.push(&samples).map_err(|error| Failure(format!("{error}; is --encoding right?")))?)?;
     }
     print("", &live.finish())?;
     Ok(ExitCode::SUCCESS)
