@@ -40,7 +40,8 @@ fn a_damaged_or_mismatched_model_is_refused_with_the_cause() {
 
 #[test]
 fn a_setting_that_the_method_would_ignore_is_refused() {
-    let changes: [(Method, fn(&mut Settings)); 4] = [
+    type Change = fn(&mut Settings);
+    let changes: [(Method, Change); 4] = [
         (Method::Neural, |settings| settings.salience.harmonics = 5),
         (Method::Neural, |settings| settings.tracking.voicing_margin = 2.0),
         (Method::Classic, |settings| settings.tracking.voicing_threshold = 0.2),

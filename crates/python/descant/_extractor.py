@@ -84,9 +84,8 @@ class Extractor:
         if is_file(audios):
             raise TypeError("audios must be several recordings, but is one file")
         slots = [_recording_or_error(audio, sample_rate, return_exceptions) for audio in audios]
-        results = iter(
-            self._native.analyze([s for s in slots if not isinstance(s, Exception)], part, return_exceptions)
-        )
+        usable = [slot for slot in slots if not isinstance(slot, Exception)]
+        results = iter(self._native.analyze(usable, part, return_exceptions))
         return [slot if isinstance(slot, Exception) else next(results) for slot in slots]
 
 
