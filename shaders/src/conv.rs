@@ -1,15 +1,15 @@
 //! The tile shapes of the convolution kernels.
 
-use serde::Serialize;
+use askama::Template;
 
-use crate::{Knob, Variants};
+use crate::{Knob, Variants, gather, window, winograd};
 
 /// How both direct kernels load source rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RowTile {
-    taps: usize,
+    pub(crate) taps: usize,
     /// The `vec4f`s that hold the samples of a segment.
-    vectors: usize,
+    pub(crate) vectors: usize,
     /// The rows in each blend of a table, or 0 when rows are computed.
     pub terms: usize,
     /// Whether time's padding holds anything but zeros.
@@ -35,7 +35,8 @@ impl RowTile {
 }
 
 /// The forward pass or input gradient of a direct convolution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "conv/product.wgsl")]
 pub struct Product {
     /// How it loads rows.
     pub tile: RowTile,
@@ -80,9 +81,17 @@ impl Product {
         }
     }
 
+    /// The values that each of `weight_loads` stages.
+    fn points(&self) -> usize {
+        if self.winograd > 0 { self.winograd + self.tile.taps - 1 } else { 1 }
+    }
+
+    fn matrices(&self) -> winograd::Matrices {
+        winograd::Matrices::new(self.winograd, self.tile.taps)
+    }
+
     pub(crate) fn workgroup_bytes(&self) -> usize {
-        let points = if self.winograd > 0 { self.winograd + self.tile.taps - 1 } else { 1 };
-        self.segments * (16 * self.depth * self.vectors + 4 * self.weight_loads * points * self.team)
+        self.segments * (16 * self.depth * self.vectors + 4 * self.weight_loads * self.points() * self.team)
     }
 
     /// The multiplies of one segment, run of taps, source channel and target channel.
@@ -97,7 +106,8 @@ impl Product {
 }
 
 /// The weight gradient of a direct convolution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "conv/weight_gradient.wgsl")]
 pub struct WeightGradient {
     /// How it loads rows.
     pub tile: RowTile,
@@ -129,7 +139,8 @@ impl WeightGradient {
 }
 
 /// The channel mixing of an FFT convolution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "conv/mix.wgsl")]
 pub struct Mix {
     rows: usize,
     columns: usize,
@@ -147,6 +158,11 @@ impl Mix {
             frequencies,
             invocations: variants[Knob::MixWorkgroup],
         }
+    }
+
+    /// The WGSL type that holds an invocation's frequencies.
+    fn kind(&self) -> &'static str {
+        if self.frequencies == 1 { "vec2f" } else { "vec4f" }
     }
 
     /// The neighbouring frequencies of an invocation.

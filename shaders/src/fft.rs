@@ -1,11 +1,12 @@
 //! The specialisations of `wgsl/fft/pass.wgsl`.
 
-use serde::Serialize;
+use askama::Template;
 
-use crate::{Knob, Variants, WorkgroupFft};
+use crate::workgroup_fft::{Mirrors, Transform};
+use crate::{Knob, Variants, WorkgroupFft, window};
 
 /// What a pass reads or writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     /// Complex values.
     Complex,
@@ -26,10 +27,24 @@ impl Access {
     pub fn floats(self) -> usize {
         if matches!(self, Self::Complex | Self::Hermitian) { 2 } else { 1 }
     }
+
+    fn tiled(self) -> bool {
+        matches!(self, Self::Tiles | Self::PlainTiles)
+    }
+
+    /// The WGSL type of a value that is read.
+    fn source_kind(self) -> &'static str {
+        if self.floats() == 2 { "vec2f" } else { "f32" }
+    }
+
+    /// The WGSL type of a value that is written.
+    fn result_kind(self) -> &'static str {
+        if self == Self::Complex { "vec2f" } else { "f32" }
+    }
 }
 
 /// What a pass does beside its transform.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Middle {
     /// Nothing.
     Plain,
@@ -42,7 +57,8 @@ pub enum Middle {
 }
 
 /// One pass of an FFT.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "fft/pass.wgsl")]
 pub struct FftPass {
     /// The transform that it does within a workgroup.
     pub fft: WorkgroupFft,
@@ -59,7 +75,6 @@ pub struct FftPass {
     /// Whether neighbouring lines, and not neighbouring points, lie side by side.
     pub across: bool,
     lines: usize,
-    root_split: usize,
 }
 
 impl FftPass {
@@ -72,17 +87,7 @@ impl FftPass {
         // Strided lines want many neighbours, so that loads are whole. Otherwise small workgroups fill a GPU better.
         let lines = (if across { 256 } else { variants[Knob::FftWorkgroup] } / fft.lanes()).max(1);
         let (load, store, middle) = (Access::Complex, Access::Complex, Middle::Plain);
-        Self {
-            fft,
-            load,
-            store,
-            middle,
-            load_factors: false,
-            store_factors: false,
-            across,
-            lines,
-            root_split: Self::ROOT_SPLIT,
-        }
+        Self { fft, load, store, middle, load_factors: false, store_factors: false, across, lines }
     }
 
     /// The lines that a workgroup transforms.
@@ -115,4 +120,27 @@ impl FftPass {
         };
         shapes.into_iter().map(sample).collect()
     }
+}
+
+/// The parameters of a strided array.
+#[derive(Template)]
+#[template(path = "fft/array.wgsl", block = "fields")]
+struct ArrayFields {
+    name: &'static str,
+}
+
+/// The parameters of an operand's tiles.
+#[derive(Template)]
+#[template(path = "fft/tiles.wgsl", block = "fields")]
+struct TileFields {
+    name: &'static str,
+}
+
+/// The functions that find a tile's lines and points in an operand.
+#[derive(Template)]
+#[template(path = "fft/tiles.wgsl", block = "locate")]
+struct TileLocator {
+    name: &'static str,
+    plain: bool,
+    one_column: bool,
 }

@@ -1,19 +1,22 @@
 //! Descant's WGSL. A kernel is a template in `wgsl/`, so that register tiles and butterflies can be written out in the
 //! source; a [`Kernel`] names one specialisation of it, and renders it.
+//!
+//! askama compiles the templates into this crate. It expands a macro at every use, so what several places share is a
+//! `block` with a struct of its own, which is compiled once.
 
 mod conv;
 mod fft;
+mod gather;
 mod neural;
+mod plain;
 mod salience;
 mod samples;
 mod variants;
+mod window;
 mod winograd;
 mod workgroup_fft;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior};
-use serde::Serialize;
+use std::fmt::Display;
 
 pub use crate::conv::{Mix, Product, RowTile, WeightGradient};
 pub use crate::fft::{Access, FftPass, Middle};
@@ -65,8 +68,7 @@ pub const TEMPLATES: &[(&str, &str)] = templates![
 
 /// One specialisation of one kernel. Its entry point is `main`, and its bindings are numbered from 0 in group 0. The
 /// first is a uniform `struct Params` of 32-bit scalars.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kernel {
     /// From samples to spectral peaks.
@@ -110,7 +112,7 @@ pub enum Kernel {
 }
 
 /// What [`Kernel::Blend`] takes of each source value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BlendValue {
     /// The value, which is real.
     Real,
@@ -169,19 +171,27 @@ impl Kernel {
 
     /// The complete WGSL module.
     pub fn source(&self) -> String {
-        self.render().unwrap_or_else(|error| unreachable!("the built-in template {} is broken: {error:#}", self.name()))
+        match *self {
+            Self::SpectralPeaks(ref peaks) => text(peaks),
+            Self::HarmonicSum(ref sum) => text(sum),
+            Self::Neural(ref stage) => stage.render(),
+            Self::FftPass(ref pass) => text(pass),
+            Self::Copy {} => text(&plain::CopyMemory {}),
+            Self::MultiplyAdd {} => text(&plain::MultiplyAdd {}),
+            Self::OverlapAdd {} => text(&plain::OverlapAdd {}),
+            Self::DelayLine {} => text(&plain::DelayLine {}),
+            Self::Product(product) => text(&product),
+            Self::WeightGradient(gradient) => text(&gradient),
+            Self::Mix(mix) => text(&mix),
+            Self::Fold {} => text(&plain::Fold {}),
+            Self::Blend { value } => text(&plain::Blend { value }),
+            Self::Reduce { dot, subgroups } => text(&plain::Reduce { dot, subgroups }),
+            Self::AddParts {} => text(&plain::AddParts {}),
+        }
     }
+}
 
-    fn render(&self) -> Result<String, minijinja::Error> {
-        let mut environment = Environment::new();
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-        environment.add_function("winograd_matrices", |results: usize, taps: usize| {
-            minijinja::Value::from(Serde(winograd::Matrices::new(results, taps)))
-        });
-        environment.set_loader(|wanted| {
-            Ok(TEMPLATES.iter().find(|(name, _)| *name == wanted).map(|(_, text)| text.to_string()))
-        });
-        environment.get_template(self.name())?.render(Serde(self))
-    }
+/// Renders a template, without the blank lines that its tags leave.
+fn text(template: &dyn Display) -> String {
+    template.to_string().split_inclusive('\n').filter(|line| !line.trim_ascii().is_empty()).collect()
 }

@@ -1,12 +1,12 @@
 //! The kernels of the salience network.
 
-use serde::Serialize;
+use askama::Template;
 
-use crate::{Knob, Variants, WorkgroupFft};
+use crate::workgroup_fft::{Mirrors, Transform};
+use crate::{Knob, Variants, WorkgroupFft, text};
 
 /// A stage of the salience network. One workgroup takes one frame, except in a [`NeuralPlane`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Neural {
     /// From samples to log spectra.
     Spectra {
@@ -26,7 +26,8 @@ pub enum Neural {
 }
 
 /// A convolution over frames and bins, with all that follows it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "neural/plane.wgsl")]
 pub struct NeuralPlane {
     input_bins: usize,
     inputs: usize,
@@ -72,6 +73,17 @@ impl Neural {
         }
     }
 
+    pub(crate) fn render(&self) -> String {
+        match self {
+            Self::Spectra { fft } => text(&Spectra { fft }),
+            Self::Compress {} => text(&Compress {}),
+            Self::Plane(plane) => text(plane),
+            Self::Pool {} => text(&Pool {}),
+            Self::Context {} => text(&Context {}),
+            Self::Readout {} => text(&Readout {}),
+        }
+    }
+
     pub(crate) fn samples(variants: &Variants) -> [Self; 8] {
         [
             Self::Spectra { fft: Self::fft() },
@@ -89,3 +101,25 @@ impl Neural {
         ]
     }
 }
+
+#[derive(Template)]
+#[template(path = "neural/spectra.wgsl")]
+struct Spectra<'a> {
+    fft: &'a WorkgroupFft,
+}
+
+#[derive(Template)]
+#[template(path = "neural/compress.wgsl")]
+struct Compress {}
+
+#[derive(Template)]
+#[template(path = "neural/pool.wgsl")]
+struct Pool {}
+
+#[derive(Template)]
+#[template(path = "neural/context.wgsl")]
+struct Context {}
+
+#[derive(Template)]
+#[template(path = "neural/readout.wgsl")]
+struct Readout {}

@@ -1,11 +1,13 @@
 //! The specialisations of the melody analysis.
 
-use serde::Serialize;
+use askama::Template;
 
+use crate::workgroup_fft::{Mirrors, Transform};
 use crate::{Knob, Variants, WorkgroupFft};
 
 /// Frames, windows and transforms samples, and keeps the spectral peaks. One workgroup takes one frame.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "salience/spectral_peaks.wgsl")]
 pub struct SpectralPeaks {
     frame_size: usize,
     /// The transform of the frame's samples taken in pairs.
@@ -31,7 +33,8 @@ impl SpectralPeaks {
 }
 
 /// Sums harmonics into salience, and keeps its peaks. One workgroup takes one frame.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Template)]
+#[template(path = "salience/harmonic_sum.wgsl")]
 pub struct HarmonicSum {
     room: usize,
     dense: bool,

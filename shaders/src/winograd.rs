@@ -1,16 +1,19 @@
 //! The matrices of Winograd's F(results, taps), for `wgsl/conv/winograd.wgsl`.
 
-use serde::Serialize;
+use std::fmt::{self, Display};
+
+use askama::Template;
+
+use crate::winograd;
 
 /// Points are 0, pairs of opposite numbers, and infinity, in that order.
-#[derive(Serialize)]
 pub(crate) struct Matrices {
     /// From samples to points.
-    samples: Vec<Vec<f64>>,
+    pub(crate) samples: Vec<Vec<f64>>,
     /// From taps to points.
-    taps: Vec<Vec<f64>>,
+    pub(crate) taps: Vec<Vec<f64>>,
     /// From points to results.
-    results: Vec<Vec<f64>>,
+    pub(crate) results: Vec<Vec<f64>>,
 }
 
 /// The coefficients of the monic polynomial with these roots, lowest first, padded to `len`.
@@ -48,5 +51,52 @@ impl Matrices {
             taps: finite.iter().map(tap_factors).chain([last_tap]).collect(),
             results: (0..results).map(powers).collect(),
         }
+    }
+}
+
+/// The transform by `matrix` of the values `name` from number `first` on, to the points from `at` on.
+#[derive(Template)]
+#[template(path = "conv/winograd.wgsl", block = "to_points")]
+pub(crate) struct ToPoints<'a> {
+    pub(crate) matrix: &'a [Vec<f64>],
+    pub(crate) name: &'static str,
+    pub(crate) first: usize,
+    pub(crate) at: usize,
+}
+
+/// The WGSL sum of a row's factors times numbered values. Factors of 0 and 1 cost nothing.
+pub(crate) struct Dot<'a> {
+    row: &'a [f64],
+    name: &'a dyn Display,
+    first: usize,
+    start: usize,
+    stride: usize,
+}
+
+impl<'a> Dot<'a> {
+    /// Of the values `name` from number `first` on.
+    pub(crate) fn new(row: &'a [f64], name: &'a dyn Display, first: usize) -> Self {
+        Self { row, name, first, start: 0, stride: 1 }
+    }
+
+    /// Only every other term, from term `start` on.
+    fn every_other(self, start: usize) -> Self {
+        Self { start, stride: 2, ..self }
+    }
+}
+
+impl Display for Dot<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let terms = self.row.iter().zip(self.first..).skip(self.start).step_by(self.stride);
+        let mut separator = "";
+        for (&factor, number) in terms.filter(|(factor, _)| **factor != 0.0) {
+            formatter.write_str(separator)?;
+            if factor != 1.0 {
+                write!(formatter, "{factor:?} * ")?;
+            }
+            write!(formatter, "{}{number}", self.name)?;
+            separator = " + ";
+        }
+        Ok(())
     }
 }

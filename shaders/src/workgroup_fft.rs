@@ -2,19 +2,19 @@
 
 use std::f64::consts::TAU;
 
-use serde::Serialize;
+use askama::Template;
 
 /// A Stockham FFT whose points stay in registers, up to 16 to an invocation, and pass through workgroup memory only
 /// between passes. Invocation `lane` holds point `lane + i * lanes` in register `i`, both before and after.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct WorkgroupFft {
-    size: usize,
-    points: usize,
-    lanes: usize,
+    pub(crate) size: usize,
+    pub(crate) points: usize,
+    pub(crate) lanes: usize,
     passes: Vec<Pass>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Pass {
     radix: usize,
     /// The length of the transforms that earlier passes have finished.
@@ -89,4 +89,21 @@ impl Pass {
             (0..radix * groups).map(|register| register % groups + reversed(register / groups) * groups).collect();
         Self { radix, span, twiddles, groups, butterflies, results }
     }
+}
+
+/// The passes of a transform, whose cells in workgroup memory start at `base`.
+#[derive(Template)]
+#[template(path = "shared/fft.wgsl", block = "transform")]
+pub(crate) struct Transform<'a> {
+    pub(crate) fft: &'a WorkgroupFft,
+    pub(crate) base: &'static str,
+}
+
+/// The exchange that gives each of the first `count` registers the point at minus its index.
+#[derive(Template)]
+#[template(path = "shared/fft.wgsl", block = "mirrors")]
+pub(crate) struct Mirrors<'a> {
+    pub(crate) fft: &'a WorkgroupFft,
+    pub(crate) count: usize,
+    pub(crate) base: &'static str,
 }

@@ -14,12 +14,12 @@ struct Params {
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let factor = vec4f(params.factor);
     let step = vec4f(params.step);
-{% for chain in range(4) %}
+{% for chain in 0..4 %}
     var sum{{ chain }} = f32(id.x % 256u) + vec4f(0.0, 1.0, 2.0, 3.0) + {{ 4 * chain }}.0;
 {% endfor %}
     for (var turn = 0u; turn < params.turns; turn++) {
-{% for repeat in range(32) %}
-       {% for chain in range(4) %} sum{{ chain }} = fma(sum{{ chain }}, factor, step);{% endfor %}
+{% for repeat in 0..32 %}
+       {% for chain in 0..4 %} sum{{ chain }} = fma(sum{{ chain }}, factor, step);{% endfor %}
 
 {% endfor %}
     }

@@ -1,11 +1,10 @@
 // The input gradient under padding that repeats samples: each sample gathers every padded place that repeats it.
-{% import "shared/window" as window %}
 
 struct Params {
     first: u32,
     count: u32,
     mode: u32,
-{% for axis in range(3) %}
+{% for axis in 0..3 %}
     len{{ axis }}: u32,
     before{{ axis }}: u32,
     after{{ axis }}: u32,
@@ -13,17 +12,17 @@ struct Params {
     // Which of a sample's places to add.
     first_term: u32,
     end_term: u32,
-{{ window.fields("source") }}
-{{ window.writer_fields() }}
+{{ window::Fields { name: "source" } }}
+{{ window::WriterFields {} }}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> source: array<f32>;
 @group(0) @binding(2) var<storage, read_write> result: array<f32>;
 
-{% include "shared/each" %}
-{{ window.reader("source") }}
-{{ window.writer() }}
+{% include "shared/each.wgsl" %}
+{{ window::Reader { name: "source", kind: "f32", windowed: true } }}
+{{ window::Writer { kind: "f32", activated: false } }}
 
 fn result_at(index: u32) -> f32 {
     let len = vec3u(params.len0, params.len1, params.len2);

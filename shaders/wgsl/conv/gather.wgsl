@@ -1,8 +1,7 @@
 {# What the two direct kernels share: core's `Gather`, and the loading of one source row's part of a tile.
    A segment is 8 neighbouring results of one row. With several taps at once, it reads 7 + taps neighbouring samples. #}
-{% import "shared/window" as window %}
 
-{% macro fields() %}
+{% block fields %}
     first_workgroup: u32,
     workgroups: u32,
     first_item: u32,
@@ -16,7 +15,7 @@
     source_stride: u32,
     target_stride: u32,
     // The two axes before time, when rows are computed.
-{% for axis in range(2) %}
+{% for axis in 0..2 %}
     {% for field in ["sources", "targets", "kernel", "stride", "dilation", "before"] %}
     {{ field }}{{ axis }}: u32,
     {% endfor %}
@@ -36,23 +35,23 @@
     target_len: u32,
     target_start: u32,
     target_step: u32,
-{{ window.fields("source") }}
-{{ window.writer_fields() }}
-{% endmacro %}
+{{ window::Fields { name: "source" } }}
+{{ window::WriterFields {} }}
+{% endblock %}
 
-{% macro functions(tile) %}
+{% block functions %}
 const TAPS = {{ tile.taps }}u;
 
-{% include "shared/launch" %}
-{% include "shared/padding" %}
-{{ window.reader("source", "f32", tile.windowed) }}
+{% include "shared/launch.wgsl" %}
+{% include "shared/padding.wgsl" %}
+{{ window::Reader { name: "source", kind: "f32", windowed: *tile.windowed } }}
 
 // The blend of up to two source rows that a target row reads through a slot. `key` is the slot or the target row,
 // whichever was not known.
 struct Blend { key: u32, rows: vec2u, weights: vec2f, anchor: u32 }
 
 {% if tile.terms == 0 %}
-{% for axis in range(2) %}
+{% for axis in 0..2 %}
 fn source_index{{ axis }}(at: u32, tap: u32) -> u32 {
     let shift = i32(tap * params.dilation{{ axis }}) - i32(params.before{{ axis }});
     if params.transposed == 0u {
@@ -81,35 +80,34 @@ fn listed_blend(list: u32, entry: u32) -> Blend {
     return Blend(table[at], vec2u(table[at + 1u], table[at + 2u]), bitcast<vec2f>(vec2u(table[at + 3u], table[at + 4u])), table[at + 5u]);
 }
 {% endif %}
-{% endmacro %}
+{% endblock %}
 
 {# Declares place0... and inside0...: where in a row the segment from result `first` reads, for the taps from `tap`. #}
-{% macro places(tile, first, tap) %}
-        let position = params.start + i32({{ first }} * params.stride + {{ tap }} * params.dilation);
-{% for i in range(7 + tile.taps) %}
-    {% set position = "position + " ~ i ~ (" * i32(params.stride)" if tile.taps == 1 else "") %}
+{% block places %}
+        let position = params.start + i32(first * params.stride + {{ tap }} * params.dilation);
+{% for i in 0..7 + tile.taps %}
     {% if tile.padded %}
-        let index{{ i }} = resolve({{ position }}, params.line_len, params.mode);
+        let index{{ i }} = resolve(position + {{ i }}{% if tile.taps == 1 %} * i32(params.stride){% endif %}, params.line_len, params.mode);
     {% else %}
-        let index{{ i }} = u32({{ position }});
+        let index{{ i }} = u32(position + {{ i }}{% if tile.taps == 1 %} * i32(params.stride){% endif %});
     {% endif %}
         let place{{ i }} = min(index{{ i }}, params.line_len - 1u);
         let inside{{ i }} = index{{ i }} < params.line_len;
 {% endfor %}
-{% endmacro %}
+{% endblock %}
 
-{# The sample at one of those places, of the rows at offsets `rows`. #}
-{% macro sample(tile, rows, weights, i) -%}
-select(0.0, read_source({{ rows }}.x + place{{ i }}) * {{ weights }}.x{% if tile.terms == 2 %} + read_source({{ rows }}.y + place{{ i }}) * {{ weights }}.y{% endif %}, inside{{ i }})
-{%- endmacro %}
+{# The sample at one of those places, of the rows at `offsets`, blended by `weights`. #}
+{% block sample -%}
+select(0.0, read_source(offsets.x + place{{ i }}) * weights.x{% if tile.terms == 2 %} + read_source(offsets.y + place{{ i }}) * weights.y{% endif %}, inside{{ i }})
+{%- endblock %}
 
 {# Stores the samples at those places in `memory` from `at` on, `stride` apart. #}
-{% macro stage(tile, rows, weights, memory, at, stride) %}
-{% for vector in range(tile.vectors) %}
+{% block stage %}
+{% for vector in 0..tile.vectors %}
             {{ memory }}[{{ at }} + {{ vector }}u * {{ stride }}] = vec4f(
-    {% for i in range(4 * vector, 4 * vector + 4) %}
-                {{ sample(tile, rows, weights, i) if i < 7 + tile.taps else "0.0" }},
+    {% for i in 4 * vector..4 * vector + 4 %}
+                {% if i < 7 + tile.taps %}{{ gather::Sample { tile: tile, i: *i } }}{% else %}0.0{% endif %},
     {% endfor %}
             );
 {% endfor %}
-{% endmacro %}
+{% endblock %}

@@ -1,7 +1,7 @@
 // Channel mixing for FFT convolution: at each frequency, result[row, column] is the sum over depth of
 // first[row, depth] times the conjugate of second[column, depth]. An invocation sums a register tile at one frequency,
 // or at two neighbours, which `points` and the offsets then count as one.
-{% set value = "vec" ~ 2 * frequencies ~ "f" %}
+{% set value = self.kind() %}
 
 struct Params {
     count: u32,
@@ -21,7 +21,7 @@ struct Params {
 
 const TILE = vec2u({{ rows }}u, {{ columns }}u);
 
-{% include "shared/launch" %}
+{% include "shared/launch.wgsl" %}
 
 fn add_product(sum: {{ value }}, a: {{ value }}, b: {{ value }}) -> {{ value }} {
 {% if frequencies == 1 %}
@@ -47,28 +47,28 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let row = tile / tiles.y * TILE.x;
     let column = tile % tiles.y * TILE.y;
     let line = params.depth * params.points;
-{% for r in range(rows) %}
+{% for r in 0..rows %}
     let row{{ r }} = (group * params.rows + min(row + {{ r }}u, params.rows - 1u)) * line + point;
-    {% for c in range(columns) %}
+    {% for c in 0..columns %}
     var sum{{ r }}_{{ c }} = {{ value }}();
     {% endfor %}
 {% endfor %}
-{% for c in range(columns) %}
+{% for c in 0..columns %}
     let column{{ c }} = params.second_offset + (group * params.second_columns + min(column + {{ c }}u, params.columns - 1u)) * line + point;
 {% endfor %}
     for (var term = 0u; term < line; term += params.points) {
-{% for r in range(rows) %}
+{% for r in 0..rows %}
         let a{{ r }} = first[row{{ r }} + term];
 {% endfor %}
-{% for c in range(columns) %}
+{% for c in 0..columns %}
         let b{{ c }} = second[column{{ c }} + term];
-    {% for r in range(rows) %}
+    {% for r in 0..rows %}
         sum{{ r }}_{{ c }} = add_product(sum{{ r }}_{{ c }}, a{{ r }}, b{{ c }});
     {% endfor %}
 {% endfor %}
     }
-{% for r in range(rows) %}
-    {% for c in range(columns) %}
+{% for r in 0..rows %}
+    {% for c in 0..columns %}
     if row + {{ r }}u < params.rows && column + {{ c }}u < params.columns {
         result[((group * params.rows + row + {{ r }}u) * params.columns + column + {{ c }}u) * params.points + point] = sum{{ r }}_{{ c }};
     }

@@ -1,13 +1,11 @@
 // The forward pass and the input gradient of every direct convolution, ordinary or harmonic. An invocation sums
 // {{ channels }} target channels of one segment in registers. Source rows are gathered and blended as they are staged, so
 // no lowered tensor exists, and a table lists only the slots that lie on the frequency axis.
-{% import "shared/window" as window %}
-{% import "conv/gather" as gather %}
-{% import "conv/winograd" as transformed %}
+{% import "conv/winograd.wgsl" as transformed %}
 
 struct Params {
-{{ gather.fields() }}
-{{ window.fields("weight") }}
+{{ gather::Fields {} }}
+{{ window::Fields { name: "weight" } }}
     // A step is one slot or table entry with one run of taps.
     first_step: u32,
     end_step: u32,
@@ -37,13 +35,13 @@ const TARGETS = TEAM * CHANNELS;
 // Source channels between barriers.
 const DEPTH = {{ depth }}u;
 
-{{ gather.functions(tile) }}
-{{ window.reader("weight", "f32", tile.windowed) }}
-{{ window.writer("f32", true) }}
+{{ gather::Functions { tile: tile } }}
+{{ window::Reader { name: "weight", kind: "f32", windowed: *tile.windowed } }}
+{{ window::Writer { kind: "f32", activated: true } }}
 
 var<workgroup> sh_samples: array<vec4f, DEPTH * VECTORS * SEGMENTS>;
-// By {{ "point, source channel" if winograd else "source channel, tap" }} and target channel.
-var<workgroup> sh_weights: array<f32, {{ weight_loads * (winograd + tile.taps - 1 if winograd else 1) }}u * TEAM * SEGMENTS>;
+// By {% if winograd > 0 %}point, source channel{% else %}source channel, tap{% endif %} and target channel.
+var<workgroup> sh_weights: array<f32, {{ weight_loads * self.points() }}u * TEAM * SEGMENTS>;
 
 @compute @workgroup_size(TEAM * SEGMENTS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
@@ -77,11 +75,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let first = segment % row_segments * 8u;
     let plane = params.source_rows * params.line_len;
 
-{% for o in range(channels) %}
-    {% for cell in range(4 * vectors) if winograd %}
+{% for o in 0..channels %}
+    {% if winograd > 0 %}
+        {% for cell in 0..4 * vectors %}
     var sum{{ o }}_{{ cell }} = 0.0;
-    {% endfor %}
-    {% if not winograd %}
+        {% endfor %}
+    {% else %}
     var low{{ o }} = vec4f();
     var high{{ o }} = vec4f();
     {% endif %}
@@ -96,9 +95,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 {% endif %}
         let rows = source_origin() + (item * params.groups + group) * params.sources * plane + blend.rows * params.line_len;
         let tap = step % runs * TAPS;
-{{ gather.places(tile, "first", "tap") }}
+{{ gather::Places { tile: tile, tap: "tap" } }}
         let slot_weights = weight_origin() + (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
-{% for i in range(weight_loads) if not winograd %}
+{% if winograd == 0 %}
+{% for i in 0..weight_loads %}
         let cell{{ i }} = invocation + {{ i }}u * TEAM * SEGMENTS;
         let tap{{ i }} = tap + cell{{ i }} / TARGETS % TAPS;
         let ahead{{ i }} = cell{{ i }} / (TARGETS * TAPS);
@@ -107,24 +107,25 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let weight{{ i }} = slot_weights + ahead{{ i }} * params.source_stride + u32(i32(tap{{ i }}) * params.tap_step)
             + min(first_target + cell{{ i }} % TARGETS, params.targets - 1u) * params.target_stride;
 {% endfor %}
+{% endif %}
 
         // The channel-mixing loop.
         for (var channel = params.first_source; channel < params.end_source; channel += DEPTH) {
             workgroupBarrier();
-{% for i in range((depth + team - 1) // team) %}
-            {{ "if member + " ~ i * team ~ "u < DEPTH " if (i + 1) * team > depth else "" }}{
+{% for i in 0..depth.div_ceil(*team) %}
+            {% if (i + 1) * team > depth %}if member + {{ i * team }}u < DEPTH {% endif %}{
             let staged = member + {{ i * team }}u;
             let offsets = rows + min(channel + staged, params.sources - 1u) * plane;
-    {% if winograd %}
-{{ transformed.stage_samples(tile, winograd, 4 * vectors) }}
+    {% if winograd > 0 %}
+{{ transformed::stage_samples() }}
     {% else %}
-{{ gather.stage(tile, "offsets", "weights", "sh_samples", "staged * VECTORS * SEGMENTS + own", "SEGMENTS") }}
+{{ gather::Stage { tile: tile, memory: "sh_samples", at: "staged * VECTORS * SEGMENTS + own", stride: "SEGMENTS" } }}
     {% endif %}
             }
 {% endfor %}
-{% for i in range(weight_loads) %}
-    {% if winograd %}
-{{ transformed.stage_weights(tile, winograd, i, weight_loads) }}
+{% for i in 0..weight_loads %}
+    {% if winograd > 0 %}
+{{ transformed::stage_weights(i) }}
     {% else %}
             let wanted{{ i }} = channel < end{{ i }};
             let value{{ i }} = read_weight(select(slot_weights, weight{{ i }} + channel * params.source_stride, wanted{{ i }}));
@@ -132,19 +133,21 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     {% endif %}
 {% endfor %}
             workgroupBarrier();
-{% for d in range(depth) %}
+{% for d in 0..depth %}
             {
-    {% for vector in range(vectors) %}
+    {% for vector in 0..vectors %}
                 let x{{ vector }} = sh_samples[{{ d * vectors + vector }}u * SEGMENTS + own];
     {% endfor %}
-  {% if winograd %}
-{{ transformed.multiply(tile, winograd, channels, d, weight_loads) }}
+  {% if winograd > 0 %}
+{{ transformed::multiply(d) }}
   {% else %}
-    {% for j in range(tile.taps + 4) if j < tile.taps or j >= 4 %}
-                let from{{ j }} = vec4f({% for i in range(j, j + 4) %}x{{ i // 4 }}[{{ i % 4 }}], {% endfor %});
+    {% for j in 0..tile.taps + 4 %}
+    {% if j < tile.taps || j >= 4 %}
+                let from{{ j }} = vec4f({% for i in j..j + 4 %}x{{ i / 4 }}[{{ i % 4 }}], {% endfor %});
+    {% endif %}
     {% endfor %}
-    {% for j in range(tile.taps) %}
-        {% for o in range(channels) %}
+    {% for j in 0..tile.taps %}
+        {% for o in 0..channels %}
                 { let w = vec4f(sh_weights[{{ d * tile.taps + j }}u * TARGETS + member * CHANNELS + {{ o }}u]); low{{ o }} = fma(from{{ j }}, w, low{{ o }}); high{{ o }} = fma(from{{ j + 4 }}, w, high{{ o }}); }
         {% endfor %}
     {% endfor %}
@@ -154,8 +157,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         }
     }
 
-{% for o in range(channels) %}
-{{ transformed.finish(tile, winograd, o) if winograd else "" }}
+{% for o in 0..channels %}
+{% if winograd > 0 %}{{ transformed::finish(o) }}{% endif %}
     if wanted < params.items {
         store_segment(item, group, first_target + member * CHANNELS + {{ o }}u, row, first, low{{ o }}, high{{ o }});
     }
@@ -173,9 +176,9 @@ fn store_segment(item: u32, group: u32, local: u32, row: u32, first: u32, low: v
     }
     let line = (item * params.groups * params.targets + channel) * params.target_rows + row;
     let start = line * params.target_len + params.target_start + first * params.target_step;
-{% for t in range(8) %}
+{% for t in 0..8 %}
     if first + {{ t }}u < params.count {
-        write_result(start + {{ t }}u * params.target_step, {{ "low" if t < 4 else "high" }}[{{ t % 4 }}] + offset);
+        write_result(start + {{ t }}u * params.target_step, {% if t < 4 %}low{% else %}high{% endif %}[{{ t % 4 }}] + offset);
     }
 {% endfor %}
 }

@@ -1,7 +1,6 @@
 {# How fft/pass reads and writes a strided array. Strides and windows count the array's own elements. #}
-{% import "shared/window" as window %}
 
-{% macro fields(name) %}
+{% block fields %}
     {{ name }}_outer: u32,
     {{ name }}_step: u32,
     {{ name }}_inner: u32,
@@ -11,10 +10,10 @@
     {{ name }}_sign: f32,
     // Where its factors start in `tables`.
     {{ name }}_factors: u32,
-{% endmacro %}
+{% endblock %}
 
 {% macro load(kind, factors) %}
-{{ window.reader("source", "vec2f" if kind in ["Complex", "Hermitian"] else "f32") }}
+{{ window::Reader { name: "source", kind: kind.source_kind(), windowed: true } }}
 struct Origin { outer: u32, inner: u32 }
 
 fn origin_of(outer: u32, inner: u32) -> Origin {
@@ -23,13 +22,13 @@ fn origin_of(outer: u32, inner: u32) -> Origin {
 
 fn load(origin: Origin, wanted: u32) -> vec2f {
     let point = min(wanted, params.source_count - 1u);
-{% if kind == "Complex" %}
+{% if kind == Access::Complex %}
     var value = read_source(origin.outer + origin.inner + point * params.source_step);
-{% elif kind == "Hermitian" %}
+{% elif kind == Access::Hermitian %}
     let mirror = params.source_count - point;
     var value = read_source(origin.outer + origin.inner + min(point, mirror) * params.source_step);
     value.y *= select(sign(f32(i32(mirror) - i32(point))), 0.0, point == 0u);
-{% elif kind == "Frames" %}
+{% elif kind == Access::Frames %}
     var value = vec2f(read_source(origin.outer + resolve(i32(origin.inner + point) - params.padding, params.source_outer, 1u)), 0.0);
 {% else %}
     var value = vec2f(read_source(origin.outer + origin.inner + point * params.source_step), 0.0);
@@ -43,16 +42,16 @@ fn load(origin: Origin, wanted: u32) -> vec2f {
 {% endmacro %}
 
 {% macro store(kind, factors) %}
-{{ window.writer("vec2f" if kind == "Complex" else "f32") }}
+{{ window::Writer { kind: kind.result_kind(), activated: false } }}
 fn destination_of(outer: u32, inner: u32) -> u32 {
     return outer * params.result_outer + inner * params.result_inner;
 }
 
 fn store(destination: u32, point: u32, sum: vec2f) {
     if point < params.result_count {
-        var value = {{ "times(sum, tables[params.result_factors + point])" if factors else "sum" }};
+        var value = {% if factors %}times(sum, tables[params.result_factors + point]){% else %}sum{% endif %};
         value *= vec2f(1.0, params.result_sign) * params.scale;
-        write_result(destination + point * params.result_step, value{{ "" if kind == "Complex" else ".x" }});
+        write_result(destination + point * params.result_step, value{% if kind != Access::Complex %}.x{% endif %});
     }
 }
 {% endmacro %}

@@ -1,6 +1,6 @@
 // The heart of the streaming convolver: each new block's spectrum is the sum of the filter's partitions times the
 // spectra of as many earlier blocks, which wait in a ring.
-{% import "shared/fft" as shared_fft %}
+{% import "shared/fft.wgsl" as shared_fft %}
 
 struct Params {
     count: u32,
@@ -21,8 +21,8 @@ struct Params {
 // [block, channel, size]
 @group(0) @binding(3) var<storage, read_write> result: array<vec2f>;
 
-{% include "shared/launch" %}
-{{ shared_fft.functions() }}
+{% include "shared/launch.wgsl" %}
+{{ shared_fft::functions() }}
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {

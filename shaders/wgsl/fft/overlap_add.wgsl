@@ -1,5 +1,4 @@
 // The last step of the inverse STFT: each sample gathers the windowed frames, of [batch, size, frames], that cover it.
-{% import "shared/window" as window %}
 
 struct Params {
     first: u32,
@@ -12,9 +11,9 @@ struct Params {
     // The overlapping frames to add, counted back from the latest.
     first_term: u32,
     end_term: u32,
-{{ window.fields("source") }}
-{{ window.fields("envelope") }}
-{{ window.writer_fields() }}
+{{ window::Fields { name: "source" } }}
+{{ window::Fields { name: "envelope" } }}
+{{ window::WriterFields {} }}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -22,10 +21,10 @@ struct Params {
 @group(0) @binding(2) var<storage, read> envelope: array<f32>;
 @group(0) @binding(3) var<storage, read_write> result: array<f32>;
 
-{% include "shared/each" %}
-{{ window.reader("source") }}
-{{ window.reader("envelope") }}
-{{ window.writer() }}
+{% include "shared/each.wgsl" %}
+{{ window::Reader { name: "source", kind: "f32", windowed: true } }}
+{{ window::Reader { name: "envelope", kind: "f32", windowed: true } }}
+{{ window::Writer { kind: "f32", activated: false } }}
 
 fn result_at(index: u32) -> f32 {
     let sample = index % params.signal_len;

@@ -1,12 +1,11 @@
 // One trip through memory of an FFT along the middle axis of [outer, size, inner]. A transform that fits a workgroup
 // takes one pass, and a longer one takes several of a Stockham decomposition. What is read and written is built in, so
 // framing, padding, windows and cropping cost no trip of their own.
-{% import "shared/fft" as shared_fft %}
-{% import "shared/window" as window %}
-{% import "fft/array" as array %}
-{% import "fft/tiles" as tiles %}
-{% set tiled_load = load in ["Tiles", "PlainTiles"] %}
-{% set tiled_store = store in ["Tiles", "PlainTiles"] %}
+{% import "shared/fft.wgsl" as shared_fft %}
+{% import "fft/array.wgsl" as array %}
+{% import "fft/tiles.wgsl" as tiles %}
+{% set tiled_load = load.tiled() %}
+{% set tiled_store = store.tiled() %}
 
 struct Params {
     first_line: u32,
@@ -24,42 +23,50 @@ struct Params {
     padding: i32,
     filter_offset: u32,
     filter_columns: u32,
-{{ window.fields("source") }}
-{{ window.writer_fields() }}
-{{ array.fields("source") }}
-{{ array.fields("result") }}
-{{ tiles.block_fields() if tiled_load or tiled_store else "" }}
-{{ tiles.fields("source") if tiled_load else "" }}
-{{ tiles.fields("result") if tiled_store else "" }}
+{{ window::Fields { name: "source" } }}
+{{ window::WriterFields {} }}
+{{ ArrayFields { name: "source" } }}
+{{ ArrayFields { name: "result" } }}
+{% if tiled_load || tiled_store %}{{ tiles::block_fields() }}{% endif %}
+{% if tiled_load %}{{ TileFields { name: "source" } }}{% endif %}
+{% if tiled_store %}{{ TileFields { name: "result" } }}{% endif %}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> tables: array<vec2f>;
-@group(0) @binding(2) var<storage, read> source: array<{{ "vec2f" if load in ["Complex", "Hermitian"] else "f32" }}>;
-@group(0) @binding(3) var<storage, read_write> result: array<{{ "vec2f" if store == "Complex" else "f32" }}>;
+@group(0) @binding(2) var<storage, read> source: array<{{ load.source_kind() }}>;
+@group(0) @binding(3) var<storage, read_write> result: array<{{ store.result_kind() }}>;
 {% if tiled_store %}
 @group(0) @binding(4) var<storage, read> bias: array<f32>;
 {% endif %}
-{% if middle == "Filter" %}
+{% if middle == Middle::Filter %}
 @group(0) @binding(5) var<storage, read> filters: array<vec2f>;
 {% endif %}
 
 const SIZE = {{ fft.size }}u;
 const LANES = {{ fft.lanes }}u;
 const LINES = {{ lines }}u;
-const ROOT_SPLIT = {{ root_split }}u;
+const ROOT_SPLIT = {{ Self::ROOT_SPLIT }}u;
 
-{% if fft.lanes > 1 or middle == "Unpair" %}
+{% if fft.lanes > 1 || middle == Middle::Unpair %}
 var<workgroup> sh_exchange: array<f32, LINES * SIZE>;
 {% endif %}
 
-{% include "shared/launch" %}
-{% include "shared/padding" %}
-{{ shared_fft.functions() }}
-{{ shared_fft.real_functions() }}
-{{ tiles.shared() if tiled_load or tiled_store else "" }}
-{{ tiles.load(load == "PlainTiles", middle == "Filter") if tiled_load else array.load(load, load_factors) }}
-{{ tiles.store(store == "PlainTiles") if tiled_store else array.store(store, store_factors) }}
+{% include "shared/launch.wgsl" %}
+{% include "shared/padding.wgsl" %}
+{{ shared_fft::functions() }}
+{{ shared_fft::real_functions() }}
+{% if tiled_load || tiled_store %}{{ tiles::shared() }}{% endif %}
+{% if tiled_load %}
+{{ tiles::load(load == Access::PlainTiles, middle == Middle::Filter) }}
+{% else %}
+{{ array::load(load, load_factors) }}
+{% endif %}
+{% if tiled_store %}
+{{ tiles::store(store == Access::PlainTiles) }}
+{% else %}
+{{ array::store(store, store_factors) }}
+{% endif %}
 
 fn root(power: u32) -> vec2f {
     return times(tables[params.roots + power % ROOT_SPLIT], tables[params.roots + ROOT_SPLIT + power / ROOT_SPLIT]);
@@ -84,42 +91,42 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let outer = params.first_line + line / params.inner / params.stride;
 
     let origin = origin_of(outer, inner);
-{% for i in range(fft.points) %}
-    {% set point = "(lane + " ~ i * fft.lanes ~ "u)" %}
-    {% if middle == "Unpair" %}
-    var v{{ i }} = vec2f(load(origin, 2u * {{ point }}).x, load(origin, 2u * {{ point }} + 1u).x);
+{% for i in 0..fft.points %}
+    {% set offset = i * fft.lanes %}
+    {% if middle == Middle::Unpair %}
+    var v{{ i }} = vec2f(load(origin, 2u * (lane + {{ offset }}u)).x, load(origin, 2u * (lane + {{ offset }}u) + 1u).x);
     {% else %}
-    var v{{ i }} = load(origin, butterfly + {{ point }} * params.stride);
+    var v{{ i }} = load(origin, butterfly + (lane + {{ offset }}u) * params.stride);
     {% endif %}
-    {% if middle == "Twiddle" %}
-    v{{ i }} = times(v{{ i }}, root({{ point }} * (butterfly % params.span) * (params.stride / params.span)));
+    {% if middle == Middle::Twiddle %}
+    v{{ i }} = times(v{{ i }}, root((lane + {{ offset }}u) * (butterfly % params.span) * (params.stride / params.span)));
     {% endif %}
 {% endfor %}
-{{ shared_fft.transform(fft, "own * SIZE") }}
-{% if middle == "Filter" %}
+{{ Transform { fft: fft, base: "own * SIZE" } }}
+{% if middle == Middle::Filter %}
     // The conjugate of the product, whose forward transform is the conjugate of the inverse.
     let transform = transform_of(outer);
     let spectrum = params.filter_offset + (transform.x * params.filter_columns + transform.z) * SIZE + lane;
-    {% for i in range(fft.points) %}
+    {% for i in 0..fft.points %}
     v{{ i }} = times(conjugate(v{{ i }}), filters[spectrum + {{ i * fft.lanes }}u]);
     {% endfor %}
-{{ shared_fft.transform(fft, "own * SIZE") }}
-{% elif middle == "Unpair" %}
-{{ shared_fft.mirrors(fft, fft.points, "own * SIZE") }}
+{{ Transform { fft: fft, base: "own * SIZE" } }}
+{% elif middle == Middle::Unpair %}
+{{ Mirrors { fft: fft, count: *fft.points, base: "own * SIZE" } }}
 {% endif %}
 
     if number < params.lines {
         let destination = destination_of(outer, inner);
         let first = (butterfly - butterfly % params.span) * SIZE + butterfly % params.span;
-{% for i in range(fft.points) %}
-    {% set point = "(lane + " ~ i * fft.lanes ~ "u)" %}
-    {% if middle == "Unpair" %}
-        store(destination, {{ point }}, unpair(v{{ i }}, mirror{{ i }}, tables[params.roots + {{ point }}]));
+{% for i in 0..fft.points %}
+    {% set offset = i * fft.lanes %}
+    {% if middle == Middle::Unpair %}
+        store(destination, (lane + {{ offset }}u), unpair(v{{ i }}, mirror{{ i }}, tables[params.roots + (lane + {{ offset }}u)]));
     {% else %}
-        store(destination, first + {{ point }} * params.span, v{{ i }});
+        store(destination, first + (lane + {{ offset }}u) * params.span, v{{ i }});
     {% endif %}
 {% endfor %}
-{% if middle == "Unpair" %}
+{% if middle == Middle::Unpair %}
         if lane == 0u {
             store(destination, SIZE, vec2f(v0.x - v0.y, 0.0));
         }

@@ -1,6 +1,5 @@
 {# How fft/pass reads and writes the tiles of an FFT convolution: core's `Operand`, with a pair of real tiles in each
    transform. Lines are numbered by group, row, column and place along the two outer axes. #}
-{% import "shared/window" as window %}
 
 {% macro block_fields() %}
     size0: u32,
@@ -14,20 +13,20 @@
     columns: u32,
 {% endmacro %}
 
-{% macro fields(name) %}
+{% block fields %}
     {{ name }}_group_stride: u32,
-{% for index in range(2) %}
+{% for index in 0..2 %}
     {% for field in ["count", "tiles", "stride", "paired"] %}
     {{ name }}_{{ field }}{{ index }}: u32,
     {% endfor %}
 {% endfor %}
-{% for axis in range(3) %}
+{% for axis in 0..3 %}
     {{ name }}_start{{ axis }}: i32,
     {% for field in ["hop", "extent", "spread", "len", "flipped", "mode"] %}
     {{ name }}_{{ field }}{{ axis }}: u32,
     {% endfor %}
 {% endfor %}
-{% endmacro %}
+{% endblock %}
 
 {% macro shared() %}
 // Where one real line lies: the offset of its row or NOWHERE, its tile along time, and its channel.
@@ -43,41 +42,40 @@ fn transform_of(outer: u32) -> vec3u {
 {% endmacro %}
 
 {# With `plain`, time has zero padding and is neither spread nor flipped. #}
-{% macro locate(name, plain, one_column=false) %}
-{% set p = "params." ~ name %}
-{% for axis in range(3) %}
+{% block locate %}
+{% for axis in 0..3 %}
 fn {{ name }}_index{{ axis }}(tile: u32, place: u32) -> u32 {
-    let position = i32(tile * {{ p }}_hop{{ axis }} + place) + {{ p }}_start{{ axis }};
-    {% if plain and axis == 2 %}
-    return select(NOWHERE, u32(position), place < {{ p }}_extent2 && u32(position) < {{ p }}_len2);
+    let position = i32(tile * params.{{ name }}_hop{{ axis }} + place) + params.{{ name }}_start{{ axis }};
+    {% if plain && axis == 2 %}
+    return select(NOWHERE, u32(position), place < params.{{ name }}_extent2 && u32(position) < params.{{ name }}_len2);
     {% else %}
-    let spread = {{ p }}_spread{{ axis }};
+    let spread = params.{{ name }}_spread{{ axis }};
     let steps = u32(abs(position)) / spread;
-    let index = resolve(i32(steps) * sign(position), {{ p }}_len{{ axis }}, {{ p }}_mode{{ axis }});
-    let found = place < {{ p }}_extent{{ axis }} && steps * spread == u32(abs(position)) && index != NOWHERE;
-    return select(NOWHERE, select(index, {{ p }}_len{{ axis }} - 1u - index, {{ p }}_flipped{{ axis }} != 0u), found);
+    let index = resolve(i32(steps) * sign(position), params.{{ name }}_len{{ axis }}, params.{{ name }}_mode{{ axis }});
+    let found = place < params.{{ name }}_extent{{ axis }} && steps * spread == u32(abs(position)) && index != NOWHERE;
+    return select(NOWHERE, select(index, params.{{ name }}_len{{ axis }} - 1u - index, params.{{ name }}_flipped{{ axis }} != 0u), found);
     {% endif %}
 }
 {% endfor %}
 
 fn {{ name }}_line(outer: u32, part: u32) -> Line {
     let transform = transform_of(outer) + vec3u(params.first_group, params.first_row, params.first_column);
-    let paired = vec2u({{ p }}_paired0, {{ p }}_paired1);
-    let at = vec2u(transform.y, {{ "0u" if one_column else "transform.z" }}) * (1u + paired) + part * paired;
-    let tiles = vec2u({{ p }}_tiles0, {{ p }}_tiles1);
-    let offset = transform.x * {{ p }}_group_stride + dot(at / tiles, vec2u({{ p }}_stride0, {{ p }}_stride1));
+    let paired = vec2u(params.{{ name }}_paired0, params.{{ name }}_paired1);
+    let at = vec2u(transform.y, {% if one_column %}0u{% else %}transform.z{% endif %}) * (1u + paired) + part * paired;
+    let tiles = vec2u(params.{{ name }}_tiles0, params.{{ name }}_tiles1);
+    let offset = transform.x * params.{{ name }}_group_stride + dot(at / tiles, vec2u(params.{{ name }}_stride0, params.{{ name }}_stride1));
     let tile = dot(at % tiles, vec2u(1u));
     let a = {{ name }}_index0(tile / params.tiles2 / params.tiles1, outer / params.size1 % params.size0);
     let b = {{ name }}_index1(tile / params.tiles2 % params.tiles1, outer % params.size1);
-    let found = all(at < vec2u({{ p }}_count0, {{ p }}_count1)) && part <= paired.x + paired.y && max(a, b) != NOWHERE;
-    let row = offset + (a * {{ p }}_len1 + b) * {{ p }}_len2;
-    return Line(select(NOWHERE, row, found), tile % params.tiles2, transform.x * {{ p }}_count1 + at.y);
+    let found = all(at < vec2u(params.{{ name }}_count0, params.{{ name }}_count1)) && part <= paired.x + paired.y && max(a, b) != NOWHERE;
+    let row = offset + (a * params.{{ name }}_len1 + b) * params.{{ name }}_len2;
+    return Line(select(NOWHERE, row, found), tile % params.tiles2, transform.x * params.{{ name }}_count1 + at.y);
 }
-{% endmacro %}
+{% endblock %}
 
 {% macro load(plain, one_column) %}
-{{ window.reader("source") }}
-{{ locate("source", plain, one_column) }}
+{{ window::Reader { name: "source", kind: "f32", windowed: true } }}
+{{ TileLocator { name: "source", plain: *plain, one_column: *one_column } }}
 fn origin_of(outer: u32, inner: u32) -> Pair {
     return Pair(source_line(outer, 0u), source_line(outer, 1u));
 }
@@ -93,8 +91,8 @@ fn load(origin: Pair, point: u32) -> vec2f {
 {% endmacro %}
 
 {% macro store(plain) %}
-{{ window.writer("f32", true) }}
-{{ locate("result", plain) }}
+{{ window::Writer { kind: "f32", activated: true } }}
+{{ TileLocator { name: "result", plain: *plain, one_column: false } }}
 struct Destination { pair: Pair, bias: vec2f }
 
 fn destination_of(outer: u32, inner: u32) -> Destination {

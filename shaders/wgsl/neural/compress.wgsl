@@ -11,7 +11,7 @@ struct Params {
 @group(0) @binding(2) var<storage, read> spectra: array<vec2f>;
 @group(0) @binding(3) var<storage, read_write> features: array<vec4f>;
 
-{% include "neural/shapes" %}
+{% include "neural/shapes.wgsl" %}
 const LANES = 96u;
 
 @compute @workgroup_size(LANES)

@@ -12,7 +12,7 @@ struct Params {
 @group(0) @binding(2) var<storage, read> ages: array<u32>;
 @group(0) @binding(3) var<storage, read_write> records: array<f32>;
 
-{% include "neural/shapes" %}
+{% include "neural/shapes.wgsl" %}
 
 var<workgroup> sh_state: array<f32, STATE>;
 

@@ -27,8 +27,8 @@ struct Row {
 @group(0) @binding(6) var<storage, read_write> rows: array<Row>;
 @group(0) @binding(7) var<storage, read_write> shares: array<f32>;
 
-{% include "neural/shapes" %}
-{% include "neural/pooling" %}
+{% include "neural/shapes.wgsl" %}
+{% include "neural/pooling.wgsl" %}
 const CANDIDATES = 6u;
 
 // Logits at first, and then their exponentials.

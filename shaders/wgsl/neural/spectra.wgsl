@@ -1,6 +1,6 @@
 // One frame a workgroup: both windows in one complex FFT, then the log filters. The twin of `spectra` in core's neural
 // reference.
-{% import "shared/fft" as shared_fft %}
+{% import "shared/fft.wgsl" as shared_fft %}
 
 struct Params {
     // Offsets in `tables`. A filter is its first FFT bin and the offset of its weights, which end at the next filter's.
@@ -16,13 +16,13 @@ struct Params {
 // For each frame: the long and the short magnitude of each bin, then the level.
 @group(0) @binding(4) var<storage, read_write> spectra: array<vec2f>;
 
-{% include "neural/shapes" %}
+{% include "neural/shapes.wgsl" %}
 const LANES = {{ fft.lanes }}u;
-{% set half = fft.points // 2 %}
+{% set half = fft.points / 2 %}
 
 var<workgroup> sh_exchange: array<f32, {{ fft.size }}>;
 
-{{ shared_fft.functions() }}
+{{ shared_fft::functions() }}
 
 fn total(lane: u32, value: f32) -> f32 {
     var sum = value;
@@ -38,19 +38,19 @@ fn total(lane: u32, value: f32) -> f32 {
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let start = starts[group.x] + lane;
-{% for i in range(half) %}
+{% for i in 0..half %}
     let sample{{ i }} = samples[start + {{ i * fft.lanes }}u];
 {% endfor %}
-    let mean = total(lane, 0.0{% for i in range(half) %} + sample{{ i }}{% endfor %}) / {{ fft.size // 2 }}.0;
-{% for i in range(half) %}
+    let mean = total(lane, 0.0{% for i in 0..half %} + sample{{ i }}{% endfor %}) / {{ fft.size / 2 }}.0;
+{% for i in 0..half %}
     var v{{ i }} = (sample{{ i }} - mean) * tables[params.windows + lane + {{ i * fft.lanes }}u];
     var v{{ half + i }} = vec2f();
 {% endfor %}
 
-{{ shared_fft.transform(fft) }}
-{{ shared_fft.mirrors(fft, half) }}
+{{ Transform { fft: fft, base: "0u" } }}
+{{ Mirrors { fft: fft, count: *half, base: "0u" } }}
     workgroupBarrier();
-{% for i in range(half) %}
+{% for i in 0..half %}
     sh_exchange[lane + {{ i * fft.lanes }}u] = 0.5 * length(v{{ i }} + conjugate(mirror{{ i }}));
     sh_exchange[lane + {{ (half + i) * fft.lanes }}u] = 0.5 * length(v{{ i }} - conjugate(mirror{{ i }}));
 {% endfor %}
@@ -61,7 +61,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let entry = vec2u(tables[params.filters + bin]);
         var both = vec2f();
         for (var at = 0u; at < u32(tables[params.filters + bin + 1u].y) - entry.y; at++) {
-            both += tables[entry.y + at] * vec2f(sh_exchange[entry.x + at], sh_exchange[entry.x + at + {{ fft.size // 2 }}u]);
+            both += tables[entry.y + at] * vec2f(sh_exchange[entry.x + at], sh_exchange[entry.x + at + {{ fft.size / 2 }}u]);
         }
         spectra[group.x * SPECTRUM + bin] = both;
         power += both.x * both.x;

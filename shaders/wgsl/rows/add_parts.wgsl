@@ -1,5 +1,4 @@
 // Adds up the rows of [parts, len] in order, and scales the sum by one value of a tensor.
-{% import "shared/window" as window %}
 
 struct Params {
     first: u32,
@@ -8,8 +7,8 @@ struct Params {
     parts: u32,
     scaled: u32,
     scale_index: u32,
-{{ window.fields("source") }}
-{{ window.writer_fields() }}
+{{ window::Fields { name: "source" } }}
+{{ window::WriterFields {} }}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -17,9 +16,9 @@ struct Params {
 @group(0) @binding(2) var<storage, read> scales: array<f32>;
 @group(0) @binding(3) var<storage, read_write> result: array<f32>;
 
-{% include "shared/each" %}
-{{ window.reader("source") }}
-{{ window.writer() }}
+{% include "shared/each.wgsl" %}
+{{ window::Reader { name: "source", kind: "f32", windowed: true } }}
+{{ window::Writer { kind: "f32", activated: false } }}
 
 fn result_at(index: u32) -> f32 {
     var sum = 0.0;

@@ -1,6 +1,5 @@
 // Each row of each plane of the result is a weighted sum of rows of that plane of the source. With the right table
 // this is `lower`, `shift`, their adjoint, or the filters of a spectrogram.
-{% import "shared/window" as window %}
 
 struct Params {
     first: u32,
@@ -11,21 +10,20 @@ struct Params {
     mixed: u32,
     first_term: u32,
     end_term: u32,
-{{ window.fields("source") }}
-{{ window.writer_fields() }}
+{{ window::Fields { name: "source" } }}
+{{ window::WriterFields {} }}
 }
 
-{% set kind = "f32" if value == "Real" else "vec2f" %}
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> source: array<{{ kind }}>;
+@group(0) @binding(1) var<storage, read> source: array<{{ value.kind() }}>;
 // The offset of each row's terms, then the terms: source row, weight and anchor.
 @group(0) @binding(2) var<storage, read> table: array<u32>;
 @group(0) @binding(3) var<storage, read> mix: array<f32>;
 @group(0) @binding(4) var<storage, read_write> result: array<f32>;
 
-{% include "shared/each" %}
-{{ window.reader("source", kind) }}
-{{ window.writer() }}
+{% include "shared/each.wgsl" %}
+{{ window::Reader { name: "source", kind: value.kind(), windowed: true } }}
+{{ window::Writer { kind: "f32", activated: false } }}
 
 fn result_at(index: u32) -> f32 {
     let row = index / params.steps % params.result_rows;
@@ -38,7 +36,14 @@ fn result_at(index: u32) -> f32 {
         if params.mixed != 0u {
             weight *= mix[table[at + 2u]];
         }
-        sum += weight * {{ {"Real": "value", "Magnitude": "length(value)", "Power": "dot(value, value)"}[value] }};
+{% match value %}
+{% when BlendValue::Real %}
+        sum += weight * value;
+{% when BlendValue::Magnitude %}
+        sum += weight * length(value);
+{% when BlendValue::Power %}
+        sum += weight * dot(value, value);
+{% endmatch %}
     }
     return sum;
 }

@@ -1,7 +1,6 @@
 // Sums each channel of [batch, channels, plane] in parts, a workgroup to each. It gives a bias its gradient and, as a
 // dot product with a second tensor, a mix its gradient.
-{% import "shared/window" as window %}
-{% import "shared/subgroup" as subgroup %}
+{% import "shared/subgroup.wgsl" as subgroup %}
 
 struct Params {
     channels: u32,
@@ -10,8 +9,8 @@ struct Params {
     values: u32,
     part_len: u32,
     workgroups: u32,
-{{ window.fields("source") }}
-{{ window.writer_fields() }}
+{{ window::Fields { name: "source" } }}
+{{ window::WriterFields {} }}
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -25,14 +24,14 @@ struct Params {
 
 var<workgroup> sh_sums: array<f32, 256>;
 
-{% include "shared/launch" %}
-{{ window.reader("source") }}
-{{ window.writer() }}
-{{ subgroup.declare() if subgroups else "" }}
+{% include "shared/launch.wgsl" %}
+{{ window::Reader { name: "source", kind: "f32", windowed: true } }}
+{{ window::Writer { kind: "f32", activated: false } }}
+{% if subgroups %}{{ subgroup::declare() }}{% endif %}
 
 @compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32{{ subgroup.arguments() if subgroups else "" }}) {
-{{ subgroup.enter() if subgroups else "" }}
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32{% if subgroups %}{{ subgroup::arguments() }}{% endif %}) {
+{% if subgroups %}{{ subgroup::enter() }}{% endif %}
     let number = workgroup_number(id, counts);
     if number >= params.workgroups {
         return;
@@ -41,7 +40,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     var sum = 0.0;
     for (var at = start + lane; at < min(start + params.part_len, params.values); at += 256u) {
         let index = (at / params.plane * params.channels + number % params.channels) * params.plane + at % params.plane;
-        sum += read_source(index){{ " * factors[min(index - params.source_base, params.source_len - 1u)]" if dot else "" }};
+        sum += read_source(index){% if dot %} * factors[min(index - params.source_base, params.source_len - 1u)]{% endif %};
     }
 {% if subgroups %}
     let part = subgroupAdd(sum);

@@ -39,7 +39,7 @@ var<workgroup> sh_count: atomic<u32>;
 // Each step reads one half and writes the other. The last cell stays zero, for reads beyond the axis.
 var<workgroup> sh_bins: array<f32, 2u * ROOM + 1u>;
 
-{% include "shared/vertex" %}
+{% include "shared/vertex.wgsl" %}
 
 fn place_partials(lane: u32, row: u32, scale: f32) {
     for (var bin = lane; bin < ROOM; bin += LANES) {
@@ -71,18 +71,18 @@ fn place_partials(lane: u32, row: u32, scale: f32) {
 
 // Each tap is fetched once for all of an invocation's bins.
 fn shifted_sum(lane: u32, source: u32, first_tap: u32, tap_count: u32, bins: u32, floor: f32) {
-{% for i in range(room // 128) %}
+{% for i in 0..room / 128 %}
     var sum{{ i }} = 0.0;
 {% endfor %}
     for (var index = first_tap; index < first_tap + tap_count; index++) {
         let tap = taps[index];
         let first = source + lane + tap.offset;
-    {% for i in range(room // 128) %}
+    {% for i in 0..room / 128 %}
         if {{ i * 128 }}u < bins { sum{{ i }} += tap.weight * sh_bins[min(first + {{ i * 128 }}u, 2u * ROOM)]; }
     {% endfor %}
     }
     workgroupBarrier();
-{% for i in range(room // 128) %}
+{% for i in 0..room / 128 %}
     sh_bins[ROOM - source + lane + {{ i * 128 }}u] = max(sum{{ i }}, floor);
 {% endfor %}
     workgroupBarrier();

@@ -1,7 +1,7 @@
 // One frame a workgroup: window, zero-padded FFT, and spectral peaks with both filter levels. The spectrum never
 // reaches global memory. The twin of `spectrum` and `spectral_peaks` in core's salience reference.
-{% import "shared/fft" as shared_fft %}
-{% import "shared/subgroup" as subgroup %}
+{% import "shared/fft.wgsl" as shared_fft %}
+{% import "shared/subgroup.wgsl" as subgroup %}
 
 struct Params {
     // Offsets in `tables`.
@@ -30,10 +30,10 @@ const FRAME = {{ frame_size }}u;
 
 var<workgroup> sh_exchange: array<f32, HALF>;
 
-{{ shared_fft.functions() }}
-{{ shared_fft.real_functions() }}
-{% include "shared/vertex" %}
-{{ subgroup.declare() if subgroups else "" }}
+{{ shared_fft::functions() }}
+{{ shared_fft::real_functions() }}
+{% include "shared/vertex.wgsl" %}
+{% if subgroups %}{{ subgroup::declare() }}{% endif %}
 
 fn sample(start: u32, index: u32) -> f32 {
     return select(0.0, samples[start + min(index, FRAME - 1u)], index < FRAME);
@@ -126,11 +126,11 @@ fn rank(index: u32, count: u32) -> vec2u {
 }
 
 @compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32{{ subgroup.arguments() if subgroups else "" }}) {
-{{ subgroup.enter() if subgroups else "" }}
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32{% if subgroups %}{{ subgroup::arguments() }}{% endif %}) {
+{% if subgroups %}{{ subgroup::enter() }}{% endif %}
     let start = starts[group.x];
     var sum = vec2f();
-{% for i in range(fft.points) %}
+{% for i in 0..fft.points %}
     {% if i < filled %}
     var v{{ i }} = vec2f(sample(start, 2u * lane + {{ 2 * i * fft.lanes }}u), sample(start, 2u * lane + {{ 2 * i * fft.lanes + 1 }}u));
     sum += v{{ i }};
@@ -139,20 +139,20 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     {% endif %}
 {% endfor %}
     let mean = reduce(lane, vec3f(sum.x + sum.y, 0.0, 0.0)).x / f32(FRAME);
-{% for i in range(filled) %}
+{% for i in 0..filled %}
     v{{ i }} = (v{{ i }} - mean) * tables[params.window + lane + {{ i * fft.lanes }}u];
 {% endfor %}
 
-{{ shared_fft.transform(fft) }}
-{{ shared_fft.mirrors(fft, needed) }}
+{{ Transform { fft: fft, base: "0u" } }}
+{{ Mirrors { fft: fft, count: *needed, base: "0u" } }}
     workgroupBarrier();
-{% for i in range(needed) %}
+{% for i in 0..needed %}
     sh_exchange[slot(lane + {{ i * fft.lanes }}u)] = length(unpair(v{{ i }}, mirror{{ i }}, tables[params.roots + lane + {{ i * fft.lanes }}u]));
 {% endfor %}
     workgroupBarrier();
 
     var own = vec3f();
-{% for i in range(pairs) %}
+{% for i in 0..pairs %}
     let found{{ i }} = search_pair(2u * (lane + {{ i * fft.lanes }}u));
     own = vec3f(own.xy + found{{ i }}.yz, max(own.z, found{{ i }}.y));
 {% endfor %}
@@ -160,10 +160,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
     // The first filter level packs heights into the lower half of workgroup memory, and places into the upper.
     let level = max(whole.z * params.peak_floor, params.silence);
-    let counts = scan(lane, 0.0{% for i in range(pairs) %} + f32(found{{ i }}.y > level){% endfor %});
+    let counts = scan(lane, 0.0{% for i in 0..pairs %} + f32(found{{ i }}.y > level){% endfor %});
     var next = counts.x;
     workgroupBarrier();
-{% for i in range(pairs) %}
+{% for i in 0..pairs %}
     if found{{ i }}.y > level {
         sh_exchange[next] = found{{ i }}.y;
         sh_exchange[next + HALF / 2u] = found{{ i }}.x;

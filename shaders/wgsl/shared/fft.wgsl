@@ -24,67 +24,69 @@ const COS_8TH = 0.7071067811865476;
 {% macro turned(sixteenths) -%}
 {{ ["d", "times(d, vec2f(COS_16TH, -SIN_16TH))", "vec2f(d.x + d.y, d.y - d.x) * COS_8TH",
     "times(d, vec2f(SIN_16TH, -COS_16TH))", "vec2f(d.y, -d.x)", "times(d, vec2f(-SIN_16TH, -COS_16TH))",
-    "vec2f(d.y - d.x, -d.x - d.y) * COS_8TH", "times(d, vec2f(-COS_16TH, -SIN_16TH))"][sixteenths] }}
+    "vec2f(d.y - d.x, -d.x - d.y) * COS_8TH", "times(d, vec2f(-COS_16TH, -SIN_16TH))"][*sixteenths] }}
 {%- endmacro %}
 
-{% macro transform(fft, base="0u") %}
+{% block transform %}
 {% for pass in fft.passes %}
     { // Radix {{ pass.radix }}
-    {% for group in range(pass.groups) %}
+    {% for group in 0..pass.groups %}
         let place{{ group }} = (lane + {{ group * fft.lanes }}u) % {{ pass.span }}u;
-        {% for input in range(1, pass.radix) if pass.span > 1 %}
-        {% set v = "v" ~ (group + input * pass.groups) %}
-        {{ v }} = times({{ v }}, tables[{{ pass.twiddles + (input - 1) * pass.span }}u + place{{ group }}]);
+        {% if pass.span > 1 %}
+        {% for input in 1..pass.radix %}
+        {% set register = group + input * pass.groups %}
+        v{{ register }} = times(v{{ register }}, tables[{{ pass.twiddles + (input - 1) * pass.span }}u + place{{ group }}]);
         {% endfor %}
+        {% endif %}
     {% endfor %}
-    {% for a, b, sixteenths in pass.butterflies %}
+    {% for [a, b, sixteenths] in pass.butterflies %}
         { let d = v{{ a }} - v{{ b }}; v{{ a }} += v{{ b }}; v{{ b }} = {{ turned(sixteenths) }}; }
     {% endfor %}
     {% for register in pass.results %}
         let result{{ loop.index0 }} = v{{ register }};
     {% endfor %}
     {% if loop.last %}
-        {% for i in range(fft.points) %}
+        {% for i in 0..fft.points %}
         v{{ i }} = result{{ i }};
         {% endfor %}
     {% else %}
         {# Only the last pass has several groups. #}
         let sent = slot({{ base }} + (lane - place0) * {{ pass.radix }}u + place0);
         let received = slot({{ base }} + lane);
-        {% for part in "xy" %}
+        {% for part in ["x", "y"] %}
         workgroupBarrier();
-        {% for i in range(fft.points) %}
+        {% for i in 0..fft.points %}
         sh_exchange[sent ^ slot({{ i * pass.span }}u)] = result{{ i }}.{{ part }};
         {% endfor %}
         workgroupBarrier();
-        {% for i in range(fft.points) %}
+        {% for i in 0..fft.points %}
         let {{ part }}{{ i }} = sh_exchange[received ^ slot({{ i * fft.lanes }}u)];
         {% endfor %}
         {% endfor %}
-        {% for i in range(fft.points) %}
+        {% for i in 0..fft.points %}
         v{{ i }} = vec2f(x{{ i }}, y{{ i }});
         {% endfor %}
     {% endif %}
     }
 {% endfor %}
-{% endmacro %}
+{% endblock %}
 
 {# Declares mirror0, mirror1, ...: for each of the first `count` registers, the point at minus its index. #}
-{% macro mirrors(fft, count, base="0u") %}
-{% for part in "xy" %}
+{% block mirrors %}
+{% for part in ["x", "y"] %}
     workgroupBarrier();
-    {% for i in range(fft.points) %}
+    {% for i in 0..fft.points %}
     sh_exchange[{{ base }} + lane + {{ i * fft.lanes }}u] = v{{ i }}.{{ part }};
     {% endfor %}
     workgroupBarrier();
-    {% for i in range(count) %}
+    {% for i in 0..count %}
     let mirror_{{ part }}{{ i }} = sh_exchange[{{ base }} + ({{ fft.size - i * fft.lanes }}u - lane) % {{ fft.size }}u];
     {% endfor %}
 {% endfor %}
-{% for i in range(count) %}
+{% for i in 0..count %}
     let mirror{{ i }} = vec2f(mirror_x{{ i }}, mirror_y{{ i }});
 {% endfor %}
-{% endmacro %}
+{% endblock %}
 
 {% macro real_functions() %}
 // A bin of a real signal's spectrum, from the transform of its samples taken in pairs.

@@ -1,16 +1,16 @@
 {# A binding is a window on a tensor that may be larger: values `base` to `base + len`. Reads outside it give zero and
    writes are dropped. Every kernel is linear in its sources, so its results over their windows add up. #}
 
-{% macro fields(name) %}
+{% block fields %}
     {{ name }}_base: u32,
     {{ name }}_len: u32,
-{% endmacro %}
+{% endblock %}
 
 {# Without `windowed`, every index is in the window. The caller then adds `NAME_origin()` to its offsets once, outside
    its loops, in place of a subtraction at every read. #}
-{% macro reader(name, kind="f32", windowed=true) %}
+{% block reader %}
 fn {{ name }}_origin() -> u32 {
-    return {{ "0u" if windowed else "0u - params." ~ name ~ "_base" }};
+    return 0u{% if !windowed %} - params.{{ name }}_base{% endif %};
 }
 
 fn read_{{ name }}(index: u32) -> {{ kind }} {
@@ -21,14 +21,14 @@ fn read_{{ name }}(index: u32) -> {{ kind }} {
     return {{ name }}[index];
 {% endif %}
 }
-{% endmacro %}
+{% endblock %}
 
-{% macro writer_fields() %}
-{{ fields("result") }}
+{% block writer_fields %}
+{{ window::Fields { name: "result" } }}
     accumulate: u32,
-{% endmacro %}
+{% endblock %}
 
-{% macro writer(kind="f32", activated=false) %}
+{% block writer %}
 fn write_result(index: u32, sum: {{ kind }}) {
     let local = index - params.result_base;
     if local < params.result_len {
@@ -36,7 +36,7 @@ fn write_result(index: u32, sum: {{ kind }}) {
         if params.accumulate != 0u {
             value += result[local];
         }
-        result[local] = {{ "select(value, value * params.slope, value < 0.0)" if activated else "value" }};
+        result[local] = {% if activated %}select(value, value * params.slope, value < 0.0){% else %}value{% endif %};
     }
 }
-{% endmacro %}
+{% endblock %}
