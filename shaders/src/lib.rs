@@ -67,7 +67,7 @@ pub const TEMPLATES: &[(&str, &str)] = templates![
 ];
 
 /// One specialisation of one kernel. Its entry point is `main`, and its bindings are numbered from 0 in group 0. The
-/// first is a uniform `struct Params` of 32-bit scalars.
+/// first is a uniform `struct Params` of 32-bit scalars, if it has parameters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kernel {

@@ -43,7 +43,7 @@ fn check(kernels: impl IntoIterator<Item = Kernel>) {
             naga::TypeInner::Struct { members, .. } if kind.name.as_deref() == Some("Params") => Some(members),
             _ => None,
         });
-        let layout = fields.unwrap().iter().map(|field| (field.name.clone().unwrap(), field.offset));
+        let layout = fields.into_iter().flatten().map(|field| (field.name.clone().unwrap(), field.offset));
         assert!(layout.eq(descant_shaders::parameter_names(&source).into_iter().zip((0..).step_by(4))), "{name}");
 
         let globals = || module.global_variables.iter().map(|(_, global)| global);
