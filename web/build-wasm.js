@@ -61,7 +61,7 @@ function typeOf(value, indent = "") {
   const inner = `${indent}    `;
   const fields = Object.entries(value).map(([key, field]) => {
     const doc = typeof field === "object" ? "" : `${inner}/** @default ${JSON.stringify(field)} */\n`;
-    return `${doc}${inner}${key}: ${typeOf(field, inner)};\n`;
+    return `${doc}${inner}${key}: ${key === "method" ? "Method" : typeOf(field, inner)};\n`;
   });
   return `{\n${fields.join("")}${indent}}`;
 }
@@ -77,15 +77,15 @@ async function declareSettings(folder) {
   bindings.initSync({ module: readFileSync(join(folder, "bindings_bg.wasm")) });
   appendFileSync(
     join(folder, "bindings.d.ts"),
-    `\n/** Every setting of melody extraction. */\nexport interface Settings ${typeOf(bindings.defaultSettings())}\n` +
-      "\nexport type DeepPartial<T> = { [K in keyof T]?: T[K] extends object ? DeepPartial<T[K]> : T[K] };\n",
+    `\n/** Every setting of melody extraction. */\nexport interface Settings ${typeOf(bindings.defaultSettings())}\n`,
   );
 }
 
 const dist = join(root, "web/package/dist");
-cargo("build", "--profile=wasm", `--target=${TARGET}`, "--features=bench", "--lib", "--bin=bench");
+cargo("build", "--profile=wasm", `--target=${TARGET}`, "--features=bench,modules", "--lib", "--bins");
 bind("bench", join(root, "web/src/bench/module"));
 bind("descant_wasm", dist, "-Oz");
+for (const name of ["operations", "search"]) bind(name, join(dist, name), "-Oz");
 await declareSettings(dist);
 run("web/node_modules/.bin/tsc", "--project", "web/package");
 for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(join(root, name), join(dist, name));

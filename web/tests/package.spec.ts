@@ -1,23 +1,30 @@
 // The packed package, as installed in an empty Vite project.
 import { expect } from "@playwright/test";
 import type * as Package from "descant";
+import type * as Operations from "descant/operations";
+import type * as Search from "descant/search";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { play, SCALE } from "./support/audio.ts";
+import { invent, midi, play, SCALE } from "./support/audio.ts";
 import { inRepository, PORTS, test } from "./support/browser.ts";
+import { withTensorNegated } from "./support/model.ts";
 import { keysOfMidi } from "./support/site.ts";
 
 declare const descant: typeof Package;
+declare const operations: typeof Operations;
+declare const search: typeof Search;
 
 const BUILT = `http://127.0.0.1:${PORTS.built}`;
 const scale = [...play(SCALE, 0.3, 8000)];
 
 test.beforeEach(({ page }) => page.goto(BUILT));
 
-test("the module is at most 700 KB gzipped", () => {
-  const { length } = gzipSync(readFileSync(inRepository("web/package/dist/bindings_bg.wasm")), { level: 9 });
-  console.log(`${length} bytes gzipped`);
-  expect(length).toBeLessThanOrEqual(700_000);
+test("each module is at most 700 KB gzipped", () => {
+  for (const folder of ["dist", "dist/operations", "dist/search"]) {
+    const { length } = gzipSync(readFileSync(inRepository(`web/package/${folder}/bindings_bg.wasm`)), { level: 9 });
+    console.log(`${folder}: ${length} bytes gzipped`);
+    expect(length).toBeLessThanOrEqual(700_000);
+  }
 });
 
 for (const mode of ["built", "dev"] as const) {
@@ -43,7 +50,7 @@ for (const mode of ["built", "dev"] as const) {
 }
 
 test("the manual's examples print what their comments say", async ({ page }) => {
-  const text = ["docs/browser.md", "web/package/README.md"]
+  const text = ["docs/javascript.md", "web/package/README.md"]
     .map((path) => readFileSync(inRepository(path), "utf8"))
     .join("");
   const examples = [...text.matchAll(/```ts\n(.*?)```/gs)];
@@ -86,6 +93,90 @@ test("a stream in blocks gives what one call does", async ({ page, device }) => 
   expect(found).toEqual({ melodies: [true, true], sameSalience: true, peakHz: expect.closeTo(261.6, -1) });
 });
 
+test("a model given as bytes is the one that runs", async ({ page }) => {
+  const file = readFileSync(inRepository("crates/core/models/salience.safetensors"));
+  const found = await page.evaluate(
+    async ([numbers, ...files]) => {
+      const [opened, samples] = [await descant.open(), new Float32Array(numbers)];
+      const curves: string[][] = [];
+      for (const model of [undefined, ...files.map((file) => new Uint8Array(file))]) {
+        const [offline, live] = [await opened.melody(samples, 8000, { model }), await descant.live(8000, { model })];
+        curves.push([offline.guess_hz.join(), live.push(samples).guess_hz.join()]);
+      }
+      return curves.slice(1).map((pair) => pair.map((curve, at) => curve === curves[0][at]));
+    },
+    [scale, [...file], [...withTensorNegated(file, "trunk.logit")]],
+  );
+  expect(found).toEqual([
+    [true, true],
+    [false, false],
+  ]);
+});
+
+test("live frames come on time, whatever the blocks, in constant memory", async ({ page }) => {
+  const found = await page.evaluate(async (numbers) => {
+    const samples = new Float32Array(numbers);
+    const follow = async (block: number) => {
+      const [live, hz] = [await descant.live(8000), [] as number[]];
+      let longestWait = 0;
+      for (let start = 0; start < samples.length; start += block) {
+        const frames = live.push(samples.subarray(start, start + block));
+        longestWait = Math.max(longestWait, ...frames.seconds.map((seconds) => start / 8000 - seconds));
+        hz.push(...frames.hz);
+      }
+      return { hz: [...hz, ...live.finish().hz], longestWait, delay: live.delaySeconds };
+    };
+    const runs = [await follow(1), await follow(333), await follow(1e6)];
+    const endless = await descant.live(8000);
+    const sizes = [];
+    for (let round = 0; round < 12; round++) {
+      endless.push(samples);
+      sizes.push(await descant.memoryBytes());
+    }
+    return { runs, growth: sizes[11] - sizes[1] };
+  }, scale);
+  const [{ hz, longestWait, delay }, ...others] = found.runs;
+  expect(others.map((run) => run.hz)).toEqual([hz, hz]);
+  expect(hz).toHaveLength(240);
+  expect(SCALE.map((_, note) => Math.round(69 + 12 * Math.log2(hz[30 * note + 15] / 440)))).toEqual(SCALE);
+  expect([0.05 < longestWait, longestWait <= delay, delay <= 0.15, found.growth]).toEqual([true, true, true, 0]);
+});
+
+test("an index is filled, stored, read back and searched", async ({ page }) => {
+  const keys = invent(1, 40);
+  const hum = play(
+    keys.slice(10, 26).map((key) => key + 3),
+    0.4,
+    8000,
+  );
+  const found = await page.evaluate(
+    async ([file, samples]) => {
+      const first = await search.openIndex();
+      for (const { title, melody } of await search.tunes()) first.add(title, melody);
+      first.addMidi("mine", new Uint8Array(file));
+      const index = await search.openIndex(first.toBytes());
+      const query = await (await descant.open()).melody(new Float32Array(samples), 8000);
+      const [matches, songs] = [index.search(query, 3), index.songs()];
+      const removals = [index.remove("mine"), index.remove("mine"), index.melody("mine")];
+      return { matches, songs, removals, rest: index.search(query).map(({ song }) => song) };
+    },
+    [[...midi(keys)], [...hum]],
+  );
+  expect(found.songs).toContainEqual({ name: "mine", seconds: expect.closeTo(20, 0) });
+  expect([found.songs.length, found.matches.length, found.rest.length]).toEqual([41, 3, 10]);
+  expect([found.removals, found.rest.includes("mine")]).toEqual([[true, false, undefined], false]);
+  expect(found.matches[0]).toMatchObject({
+    song: "mine",
+    start_seconds: expect.closeTo(5, 0),
+    transposition_semitones: expect.closeTo(3, 0),
+    tempo_ratio: expect.closeTo(1.25, 1),
+  });
+  const errors = found.matches[0].alignment.flatMap(({ query_pitch, song_pitch }) =>
+    query_pitch && song_pitch ? Math.abs(query_pitch - song_pitch) : [],
+  );
+  expect(errors.filter((error) => error < 0.5).length).toBeGreaterThan(80);
+});
+
 // The build strips RustFFT's scalar code. These lengths reach every algorithm that its planner can pick.
 test("transforms match their definition @both", async ({ page, device }) => {
   const lengths =
@@ -94,7 +185,7 @@ test("transforms match their definition @both", async ({ page, device }) => {
       : [...Array.from({ length: 260 }, (_, index) => index + 1), 719, 1009, 1024, 1147, 1536, 2310];
   const errors = await page.evaluate(
     async ([device, lengths]) => {
-      const opened = await descant.open({ device });
+      const opened = await operations.open({ device });
       const errors = [];
       for (const length of lengths) {
         const signal = Float32Array.from({ length }, (_, at) => Math.sin(at * at + 1));
@@ -127,7 +218,7 @@ test("transforms match their definition @both", async ({ page, device }) => {
 
 test("convolutions take their options @both", async ({ page, device }) => {
   const found = await page.evaluate(async (device) => {
-    const opened = await descant.open({ device });
+    const opened = await operations.open({ device });
     const tensor = (shape: number[], ...values: number[]) => ({ shape, values: new Float32Array(values) });
     const [ramp, taps, bias] = [tensor([1, 4], 1, 2, 3, 4), tensor([1, 1, 2], 1, 10), new Float32Array([100])];
     const [bins, harmonics] = [tensor([1, 5, 1], 1, 2, 3, 4, 5), tensor([1, 1, 2, 1], 1, 10)];
@@ -163,24 +254,45 @@ test("bad input is rejected with its cause, and leaks nothing", async ({ page, d
     "d.melody(x, 5)": "the sample rate must be from 1000",
     "d.melody(x.with(4, NaN), 8000)": "at 0.0005 s is not a finite number",
     "d.melody(x, 8000, { salience: { minHz: 80 } })": "settings.salience.minHz: unknown field",
-    "d.melody(x, 8000, { tracking: { rounds: 99 } })": "rounds must be from 0 to 10",
+    "d.melody(x, 8000, { method: 'classic', tracking: { rounds: 99 } })": "rounds must be from 0 to 10",
     "d.notes({})": "melody.hz must be a Float32Array",
     "d.notes({ ...m, hz: m.hz.map(() => NaN) })": "melody.hz must hold finite numbers",
     "d.midi(m, { bpm: 0 })": "bpm must be from 10",
-    "d.rfft({ shape: [3], values: x })": "input: ",
-    "d.fft({ shape: [8], values: x })": "must be",
-    "d.conv({ shape: [1, 8], values: x }, { shape: [1, 1, 8], values: x }, null, { stride: -1 })":
+    "o.rfft({ shape: [3], values: x })": "input: ",
+    "o.fft({ shape: [8], values: x })": "must be",
+    "o.conv({ shape: [1, 8], values: x }, { shape: [1, 1, 8], values: x }, null, { stride: -1 })":
       "stride must be a whole number",
-    "d.conv({ shape: [1, 8], values: x }, { shape: [1, 1, 8], values: x }, null, { padding: 4e9 })": "must be",
+    "o.conv({ shape: [1, 8], values: x }, { shape: [1, 1, 8], values: x }, null, { padding: 4e9 })": "must be",
+    "d.melody(x, 8000, { method: 'magic' })": "settings.method: unknown variant `magic`",
+    "d.melody(x, 8000, { tracking: { voicing_margin: 2 } })": "classic to change any tracking setting",
+    "d.melody(x, 8000, { model: 'mine.safetensors' })": "settings.model must be a Uint8Array",
+    "d.melody(x, 8000, { model: new Uint8Array(99) })": "is damaged, or is not a safetensors file",
+    "live(8000, { model: new Uint8Array(17 << 20) })": "settings.model is larger than 16 MiB",
+    "live(8000, { method: 'classic' })": "neural for live use",
+    "live(4000)": "sample rate",
+    "l.push([1])": "samples must be a Float32Array",
+    "l.push(x.with(4, NaN))": "is not a finite number",
+    "ended.push(x)": "the live melody has finished",
+    "search.openIndex(new Uint8Array(99))": "not a Descant index",
+    "search.openIndex(i.toBytes().with(12, 9))": "format version 9",
+    "search.openIndex(i.toBytes().with(17, 9))": "the index is damaged",
+    "i.add(7, m)": "name must be a string",
+    "i.add('silence', m)": "no melody found",
+    "i.addMidi('text', new Uint8Array(99))": "the MIDI file is unreadable",
+    "i.search(m)": "the query is silent",
+    "i.search(m, -1)": "top: invalid",
     "s.push(x)": "the stream has finished",
     "s.track({ min_hz: 500, max_hz: 400 })": "max_hz must be above min_hz",
   };
   const { messages, growth } = await page.evaluate<{ messages: string[]; growth: number }>(`(async () => {
-    const { open, memoryBytes } = descant, d = await open({ device: "${device}" }), x = new Float32Array(8);
+    const { live, open, memoryBytes } = descant, d = await open({ device: "${device}" }), x = new Float32Array(8);
     const m = await d.melody(x, 8000), s = await d.stream(8000);
+    const o = await operations.open({ device: "${device}" }), i = await search.openIndex();
+    const l = await live(8000), ended = await live(8000);
+    ended.finish();
     await s.finish();
     const calls = [${Object.keys(cases)
-      .map((call) => `() => ${call}`)
+      .map((call) => `async () => ${call}`)
       .join()}];
     const tryAll = async () => {
       const messages = [];

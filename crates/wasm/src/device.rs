@@ -1,15 +1,13 @@
 //! An open device, and why it was chosen.
 
-use std::cell::RefCell;
-
+use descant::Device;
 use descant::gpu::{DeviceInfo, GpuError};
-use descant::{Compute, Device, Extractor, Settings};
 use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Failure, Result};
-use crate::values::{export, field, options};
+use crate::values::{field, options};
 
 /// Where work should run. `"auto"` is a real GPU if there is one, and `"gpu"` takes even a software adapter.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Tsify)]
@@ -44,59 +42,31 @@ pub struct DeviceUsed {
     reason: Option<&'static str>,
 }
 
-/// An open device, from `open`. Calls on the CPU occupy their thread, so make long ones in a worker.
-#[wasm_bindgen]
-pub struct Descant {
-    device: Device,
-    used: DeviceUsed,
-    /// The latest one, whose tables the next recording is likely to need.
-    extractor: RefCell<Option<(Settings, Extractor)>>,
+pub(crate) struct Opened {
+    pub(crate) device: Device,
+    pub(crate) used: DeviceUsed,
 }
 
-/// Opens a device. The module must be loaded first, which `open` sees to.
-#[wasm_bindgen(js_name = openDevice)]
-pub async fn open_device(options: Option<Ts<OpenOptions>>) -> Result<Descant> {
-    let choice = self::options(options)?.device;
-    let wanted = match choice {
-        DeviceChoice::Auto => Device::Auto,
-        DeviceChoice::Cpu => Device::Cpu,
-        DeviceChoice::Gpu => Device::Gpu,
-    };
-    let device = match wanted.resolve().await {
-        Err(descant::Error::Gpu(GpuError::NoAdapter)) => return Err(Failure::gpu(why_no_gpu())),
-        outcome => outcome?,
-    };
-    let used = match &device {
-        Device::Shared(context) => describe(&context.info()),
-        _ => {
-            let reason = (choice == DeviceChoice::Auto).then(why_no_gpu);
-            DeviceUsed { kind: "cpu", name: "CPU (WebAssembly SIMD)".to_owned(), software: false, reason }
-        }
-    };
-    Ok(Descant { device, used, extractor: RefCell::default() })
-}
-
-#[wasm_bindgen]
-impl Descant {
-    /// Where its work runs.
-    #[wasm_bindgen(getter)]
-    pub fn device(&self) -> Ts<DeviceUsed> {
-        export(&self.used)
-    }
-}
-
-impl Descant {
-    pub(crate) fn compute(&self) -> Result<Compute> {
-        Ok(Compute::new(self.device.clone())?)
-    }
-
-    pub(crate) async fn extractor(&self, settings: &Settings) -> Result<Extractor> {
-        let extractor = match self.extractor.take() {
-            Some((known, extractor)) if known == *settings => extractor,
-            _ => Extractor::open(settings.clone(), self.device.clone()).await?,
+impl Opened {
+    pub(crate) async fn new(options: Option<Ts<OpenOptions>>) -> Result<Self> {
+        let choice = self::options(options)?.device;
+        let wanted = match choice {
+            DeviceChoice::Auto => Device::Auto,
+            DeviceChoice::Cpu => Device::Cpu,
+            DeviceChoice::Gpu => Device::Gpu,
         };
-        self.extractor.replace(Some((settings.clone(), extractor.clone())));
-        Ok(extractor)
+        let device = match wanted.resolve().await {
+            Err(descant::Error::Gpu(GpuError::NoAdapter)) => return Err(Failure::gpu(why_no_gpu())),
+            outcome => outcome?,
+        };
+        let used = match &device {
+            Device::Shared(context) => describe(&context.info()),
+            _ => {
+                let reason = (choice == DeviceChoice::Auto).then(why_no_gpu);
+                DeviceUsed { kind: "cpu", name: "CPU (WebAssembly SIMD)".to_owned(), software: false, reason }
+            }
+        };
+        Ok(Self { device, used })
     }
 }
 

@@ -1,4 +1,5 @@
-//! Descant for JavaScript. `web/package` packs it for npm, and `docs/browser.md` describes it.
+//! Melody extraction for JavaScript. `web/package` packs it for npm with the modules of `bin/operations.rs` and
+//! `bin/search.rs`, and `docs/javascript.md` describes all three.
 //!
 //! Methods have JavaScript's spelling. Fields keep Rust's, so the manual's tables of settings hold here too.
 #![cfg(target_arch = "wasm32")]
@@ -9,10 +10,13 @@ mod device;
 #[path = "../../descant/src/audio/downmix.rs"]
 mod downmix;
 mod error;
+mod extraction;
+mod live;
 mod melody;
 mod notes;
-mod operations;
 mod panics;
+mod salience;
+mod settings;
 mod stream;
 mod values;
 

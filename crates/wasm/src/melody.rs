@@ -1,19 +1,13 @@
-//! Melodies and salience as plain objects of typed arrays, which can be posted between threads.
+//! Melodies as plain objects of typed arrays, which can be posted between threads.
 
-use descant::{DenseSalience, Pitch, Settings};
+use descant::Pitch;
 use js_sys::Float32Array;
 use serde::Serialize;
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Failure, Result};
-use crate::values::{copy, export, export_json, field, floats, parse};
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(typescript_type = "DeepPartial<Settings>")]
-    pub type GivenSettings;
-}
+use crate::values::{copy, export, field, floats};
 
 /// A pitch curve. Frame `i` is centred on `i * hop_seconds`.
 #[derive(Serialize, Tsify)]
@@ -26,7 +20,7 @@ pub struct Melody {
     /// The best guess at the pitch in every frame, or 0 where there is none.
     #[serde(with = "serde_wasm_bindgen::preserve")]
     guess_hz: Float32Array,
-    /// How clearly the pitch stands out, from 0 to 1. It ranks frames and is not a probability.
+    /// The probability that a melody sounds within 50 cents of the guess. The classic method's only ranks frames.
     #[serde(with = "serde_wasm_bindgen::preserve")]
     confidence: Float32Array,
     /// The strength of its harmonics, proportional to their amplitude.
@@ -34,31 +28,21 @@ pub struct Melody {
     level: Float32Array,
 }
 
-/// The strength of every pitch over time.
-#[derive(Serialize, Tsify)]
-pub struct Salience {
-    /// The pitch of bin 0.
-    lowest_hz: f32,
-    cents_per_bin: f32,
-    bins: usize,
-    hop_seconds: f64,
-    frames: usize,
-    /// One frame after another, lowest pitch first.
-    #[serde(with = "serde_wasm_bindgen::preserve")]
-    values: Float32Array,
-}
-
 impl Melody {
     pub(crate) fn export(melody: &descant::Melody) -> Ts<Self> {
+        export(&Self::new(melody))
+    }
+
+    pub(crate) fn new(melody: &descant::Melody) -> Self {
         let column = |value: fn(&Pitch) -> f32| (&melody.frames.iter().map(value).collect::<Vec<_>>()[..]).into();
-        export(&Self {
+        Self {
             hop_seconds: melody.hop_seconds,
             duration_seconds: melody.duration_seconds,
             hz: column(Pitch::voiced_hz),
             guess_hz: column(|pitch| pitch.hz),
             confidence: column(|pitch| pitch.confidence),
             level: column(|pitch| pitch.level),
-        })
+        }
     }
 
     pub(crate) fn import(melody: &Ts<Self>) -> Result<descant::Melody> {
@@ -87,21 +71,4 @@ impl Melody {
         };
         Ok(descant::Melody { hop_seconds, duration_seconds, frames: (0..hz.len()).map(pitch).collect() })
     }
-}
-
-impl Salience {
-    pub(crate) fn export(salience: &DenseSalience) -> Ts<Self> {
-        let &DenseSalience { lowest_hz, cents_per_bin, bins, hop_seconds, frames, .. } = salience;
-        export(&Self { lowest_hz, cents_per_bin, bins, hop_seconds, frames, values: salience.values[..].into() })
-    }
-}
-
-/// Every setting of melody extraction, at its default. The build derives the type `Settings` from it.
-#[wasm_bindgen(js_name = defaultSettings, unchecked_return_type = "Settings")]
-pub fn default_settings() -> JsValue {
-    export_json(&Settings::default())
-}
-
-pub(crate) fn settings(given: Option<GivenSettings>) -> Result<Settings> {
-    given.map_or_else(|| Ok(Settings::default()), |given| parse("settings", &given))
 }

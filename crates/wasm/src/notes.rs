@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use crate::device::Descant;
 use crate::error::Result;
+use crate::extraction::Descant;
 use crate::melody::Melody;
 use crate::values::{export, options};
 

@@ -1,15 +1,15 @@
 //! FFT, convolution and harmonic convolution.
 
-use descant::AsTensor;
 use descant::conv::{self, Parameters};
 use descant::fft::FftKind;
 use descant::harmonic::{Anchors, Harmonics, Scale};
+use descant::{AsTensor, Compute};
 use js_sys::Float32Array;
 use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use crate::device::Descant;
+use crate::device::{DeviceUsed, OpenOptions, Opened};
 use crate::error::{Failure, Result};
 use crate::values::{copy, export, field, floats, options, parse};
 
@@ -63,8 +63,24 @@ pub struct HarmonicOptions {
     bins_per_octave: Option<f64>,
 }
 
+/// An open device, from `open`. Calls on the CPU occupy their thread, so make long ones in a worker.
 #[wasm_bindgen]
-impl Descant {
+pub struct Operations(Opened);
+
+/// Opens a device. The module must be loaded first, which `open` sees to.
+#[wasm_bindgen(js_name = openOperations)]
+pub async fn open_operations(options: Option<Ts<OpenOptions>>) -> Result<Operations> {
+    Ok(Operations(Opened::new(options).await?))
+}
+
+#[wasm_bindgen]
+impl Operations {
+    /// Where its work runs.
+    #[wasm_bindgen(getter)]
+    pub fn device(&self) -> Ts<DeviceUsed> {
+        export(&self.0.used)
+    }
+
     /// The unscaled Fourier transform of a complex tensor.
     pub async fn fft(&self, input: Ts<Tensor>, options: Option<Ts<FftOptions>>) -> Result<Ts<Tensor>> {
         self.transform(FftKind::Fft, &input.js_value(), options).await
@@ -124,7 +140,7 @@ impl Descant {
 
     async fn transform(&self, kind: FftKind, input: &JsValue, given: Option<Ts<FftOptions>>) -> Result<Ts<Tensor>> {
         let (input, ndim) = (Tensor::import("input", input)?, options(given)?.ndim.unwrap_or(1));
-        Ok(Tensor::export(&self.compute()?.fft_async(kind, &input, ndim).await?))
+        Ok(Tensor::export(&Compute::new(self.0.device.clone())?.fft_async(kind, &input, ndim).await?))
     }
 
     async fn convolve(
@@ -137,7 +153,9 @@ impl Descant {
         let bias = (!bias.is_undefined()).then(|| Tensor::import("bias", &bias)).transpose()?;
         let parameters = Parameters::new(&weight, bias.as_ref()).map(|tensor| tensor as &dyn AsTensor);
         let options = options(given)?.resolve()?;
-        Ok(Tensor::export(&self.compute()?.convolve_async(&input, parameters, harmonics, &options).await?))
+        Ok(Tensor::export(
+            &Compute::new(self.0.device.clone())?.convolve_async(&input, parameters, harmonics, &options).await?,
+        ))
     }
 }
 

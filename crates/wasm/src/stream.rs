@@ -8,10 +8,12 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use crate::audio::Channels;
-use crate::device::Descant;
 use crate::downmix::Downmix;
 use crate::error::{Failure, Result};
-use crate::melody::{GivenSettings, Melody, Salience, settings};
+use crate::extraction::Descant;
+use crate::melody::Melody;
+use crate::salience::Salience;
+use crate::settings::{GivenSettings, settings};
 use crate::values::{options, parse};
 
 /// What a stream keeps.

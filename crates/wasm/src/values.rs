@@ -1,6 +1,6 @@
 //! Checked conversions between JavaScript's values and Rust's.
 
-use js_sys::{Float32Array, JSON, Object, Reflect};
+use js_sys::{Float32Array, JSON, Object, Reflect, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tsify::{Ts, Tsify};
@@ -56,4 +56,13 @@ pub(crate) fn copy(array: &Float32Array) -> Result<Vec<f32>> {
     values.truncate(array.length() as usize);
     array.copy_to(&mut values);
     Ok(values)
+}
+
+/// A copy of a file's contents, which is refused unread if it is larger than `limit`.
+pub(crate) fn bytes(name: &str, value: JsValue, limit: usize) -> Result<Vec<u8>> {
+    let array: Uint8Array = value.dyn_into().map_err(|_| Failure::input(format!("{name} must be a Uint8Array")))?;
+    if array.length() as usize > limit {
+        return Err(Failure::input(format!("{name} is larger than {} MiB", limit >> 20)));
+    }
+    Ok(array.to_vec())
 }

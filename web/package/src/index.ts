@@ -1,38 +1,39 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import init, { defaultNoteOptions, defaultSettings, openDevice } from "./bindings.js";
-import type { Descant, InitInput, InitOutput, NoteOptions, OpenOptions, Settings } from "./bindings.js";
+import init, { beginLive, defaultNoteOptions, defaultSettings, openDevice } from "./bindings.js";
+import type {
+  Descant,
+  GivenSettings,
+  InitInput,
+  InitOutput,
+  LiveMelody,
+  NoteOptions,
+  OpenOptions,
+  Settings,
+} from "./bindings.js";
+import { loader } from "./loader.js";
 
 export type {
-  ConvOptions,
   DeepPartial,
   Descant,
   DeviceChoice,
   DeviceUsed,
-  FftOptions,
-  HarmonicOptions,
+  GivenSettings,
+  LiveFrames,
+  LiveMelody,
   Melody,
   MelodyStream,
+  Method,
   Note,
   NoteOptions,
   OpenOptions,
-  PaddingMode,
   Salience,
   Settings,
   StreamOptions,
-  Tensor,
   TrackOptions,
   Transcription,
 } from "./bindings.js";
 
-let loading: Promise<InitOutput> | undefined;
-
-function instance(wasm?: InitInput): Promise<InitOutput> {
-  loading ??= init({ module_or_path: wasm as InitInput }).catch((cause: unknown) => {
-    loading = undefined;
-    throw new Error(`Descant's WebAssembly module could not be loaded: ${String(cause)}`, { cause });
-  });
-  return loading;
-}
+const instance = loader<InitInput, InitOutput>(init);
 
 /** Loads the module from a URL or from bytes. Without this call it is fetched from beside this file. */
 export async function load(wasm: InitInput): Promise<void> {
@@ -43,6 +44,12 @@ export async function load(wasm: InitInput): Promise<void> {
 export async function open(options?: OpenOptions): Promise<Descant> {
   await instance();
   return openDevice(options);
+}
+
+/** Begins to follow the melody of mono audio that is still being played, at 8,000 Hz or more. */
+export async function live(sampleRate: number, settings?: GivenSettings): Promise<LiveMelody> {
+  await instance();
+  return beginLive(sampleRate, settings);
 }
 
 /** Every setting, at its default. */

@@ -19,11 +19,17 @@ writeFileSync(join(root, "package.json"), '{ "private": true, "type": "module" }
 const tarball = run("npm", "pack", "--silent", join(web, "package")).trim();
 run("npm", "install", "--silent", "--no-audit", "--prefer-offline", `./${tarball}`, `vite@${version}`);
 
-const examples = ["../docs/browser.md", "package/README.md"].flatMap((path) =>
+const examples = ["../docs/javascript.md", "package/README.md"].flatMap((path) =>
   [...readFileSync(join(web, path), "utf8").matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code),
 );
 const pages = [
-  ["index", 'import * as descant from "descant";\nObject.assign(window, { descant });\n'],
+  [
+    "index",
+    `import * as descant from "descant";
+    import * as operations from "descant/operations";
+    import * as search from "descant/search";
+    Object.assign(window, { descant, operations, search });`,
+  ],
   ...examples.map((code, index) => [`example${index}`, code]),
 ];
 for (const [name, code] of pages) {

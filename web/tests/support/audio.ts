@@ -1,3 +1,5 @@
+import { writeMidi, type MidiEvent } from "midi-file";
+
 export const SCALE = [60, 62, 64, 65, 67, 69, 71, 72];
 
 /** Plays `keys` in turn, each for `seconds` with a short rest at its end. */
@@ -44,4 +46,22 @@ export function tune(keys: number[], seconds = 0.4, rate = 22_050): Buffer {
 export function scales(minutes: number): { keys: number[]; file: Buffer } {
   const keys = Array.from({ length: 80 * minutes }, (_, index) => SCALE[index % SCALE.length]);
   return { keys, file: tune(keys, 0.75, 16_000) };
+}
+
+/** The opening of the Ode to Joy, 7 semitones under the bundled one. Its notes there take 0.5 s. */
+export const ODE = [57, 57, 58, 60, 60, 58, 57, 55, 53, 53, 55, 57, 57, 55, 55];
+
+/** Keys that wander as no bundled tune does. */
+export function invent(seed: number, length: number): number[] {
+  return Array.from({ length }, () => 55 + ((seed = (seed * 48_271) % 2_147_483_647) % 13));
+}
+
+/** A MIDI file that plays each key for half a second. */
+export function midi(keys: number[]): Buffer {
+  const notes = keys.flatMap((noteNumber): MidiEvent[] => [
+    { type: "noteOn", deltaTime: 0, channel: 0, noteNumber, velocity: 90 },
+    { type: "noteOff", deltaTime: 480, channel: 0, noteNumber, velocity: 0 },
+  ]);
+  const track: MidiEvent[] = [...notes, { type: "endOfTrack", deltaTime: 0, meta: true }];
+  return Buffer.from(writeMidi({ header: { format: 0, numTracks: 1, ticksPerBeat: 480 }, tracks: [track] }));
 }
