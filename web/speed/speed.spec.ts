@@ -9,7 +9,7 @@ import { download, finished } from "../tests/support/site.ts";
 
 const COMMAND = process.env.DESCANT ?? inRepository("target/release/descant");
 const SONG = process.env.SONG ?? inRepository("examples/song.flac");
-const [RATE, SECONDS, PEER_SECONDS, RUNS] = [44_100, 240, 30, 5];
+const [RATE, SECONDS, PEER_SECONDS, RUNS] = [44_100, 240, 30, 3];
 
 /** The part of essentia.js that is called here. */
 interface Essentia {
@@ -56,32 +56,29 @@ test("melody on the CPU, beside one native thread and essentia.js", async ({ pag
     wav([new Float32Array(RATE * SECONDS).map((_, at) => 0.9 * once[at % once.length])], RATE),
   );
 
-  const native = Array.from({ length: RUNS }, () => {
-    const started = performance.now();
-    execFileSync(COMMAND, [
-      "melody",
-      info.outputPath("song.wav"),
-      "--quiet",
-      "--device=cpu",
-      "--threads=1",
-      "--format=notes",
-    ]);
-    return performance.now() - started;
-  });
-
-  const ours = await page.evaluate(
-    async ([address, rate, runs]) => {
-      const descant = await ((await import(address)) as typeof Package).open({ device: "cpu" });
-      const times = [];
-      for (let run = 0; run < runs; run++) {
-        const started = performance.now();
-        await descant.notes(await descant.melody(samples, rate));
-        times.push(performance.now() - started);
-      }
-      return times;
-    },
-    ["/descant/index.js", RATE, RUNS] as const,
-  );
+  const times = [];
+  for (const method of ["neural", "classic"] as const) {
+    const options = ["--quiet", "--device=cpu", "--threads=1", "--format=notes", `--method=${method}`];
+    const native = Array.from({ length: RUNS }, () => {
+      const started = performance.now();
+      execFileSync(COMMAND, ["melody", info.outputPath("song.wav"), ...options]);
+      return performance.now() - started;
+    });
+    const ours = await page.evaluate(
+      async ([address, method, rate, runs]) => {
+        const descant = await ((await import(address)) as typeof Package).open({ device: "cpu" });
+        const times = [];
+        for (let run = 0; run < runs; run++) {
+          const started = performance.now();
+          await descant.notes(await descant.melody(samples, rate, { method }));
+          times.push(performance.now() - started);
+        }
+        return times;
+      },
+      ["/descant/index.js", method, RATE, RUNS] as const,
+    );
+    times.push({ method, native, ours });
+  }
 
   const theirs = await page.evaluate(
     async ([core, backend, rate, seconds]) => {
@@ -100,24 +97,20 @@ test("melody on the CPU, beside one native thread and essentia.js", async ({ pag
   expect(theirs[0].frames / PEER_SECONDS).toBeCloseTo(100, 0);
 
   const speed = (seconds: number, times: number[]) => (1000 * seconds) / Math.min(...times);
-  const [nativeSpeed, ourSpeed, theirSpeed] = [
-    speed(SECONDS, native),
-    speed(SECONDS, ours),
-    speed(
-      PEER_SECONDS,
-      theirs.map(({ ms }) => ms),
-    ),
-  ];
+  const theirSpeed = speed(
+    PEER_SECONDS,
+    theirs.map(({ ms }) => ms),
+  );
   console.log(`Chromium ${browser.version()}. Times real time, at a 10 ms hop, best run:`);
-  console.log(`  the command on one thread, reading a WAV file: ${nativeSpeed.toFixed(0)}`);
-  console.log(`  the package: ${ourSpeed.toFixed(0)} (first run ${speed(SECONDS, [ours[0]]).toFixed(0)})`);
-  console.log(`  essentia.js: ${theirSpeed.toFixed(1)}`);
-  console.log(
-    `The command is ${(nativeSpeed / ourSpeed).toFixed(2)} times as fast as the package (target: at most 2.5).`,
-  );
-  console.log(
-    `The package is ${(ourSpeed / theirSpeed).toFixed(1)} times as fast as essentia.js (target: at least 5).`,
-  );
+  console.log(`essentia.js: ${theirSpeed.toFixed(1)}`);
+  for (const { method, native, ours } of times) {
+    const [nativeSpeed, ourSpeed] = [speed(SECONDS, native), speed(SECONDS, ours)];
+    console.log(`${method}:
+  the command on one thread, reading a WAV file: ${nativeSpeed.toFixed(0)}
+  the package: ${ourSpeed.toFixed(0)} (first run ${speed(SECONDS, [ours[0]]).toFixed(0)})
+  The command is ${(nativeSpeed / ourSpeed).toFixed(2)} times as fast as the package (target: at most 2.5).
+  The package is ${(ourSpeed / theirSpeed).toFixed(1)} times as fast as essentia.js (target: at least 5).`);
+  }
 });
 
 test("the page's main thread, with ten minutes of stereo", async ({ page }, info) => {

@@ -2,53 +2,88 @@ import { expect } from "@playwright/test";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { play, SCALE, scales, tune, wav } from "./support/audio.ts";
-import { COMMAND, inRepository, test } from "./support/browser.ts";
+import { COMMAND, inRepository, withMicrophone } from "./support/browser.ts";
 import {
   analyze,
   countPixels,
   download,
   downloadKeys,
+  expectPhoneAndThemes,
   finished,
   frequencies,
   keysOfMidi,
   listen,
   openExample,
   pick,
+  tabTo,
 } from "./support/site.ts";
+
+const test = withMicrophone(tune([64], 1));
 
 test.beforeEach(({ page, device }) => page.goto(`/?device=${device}`));
 
-test("the example's melody is shown, and is the native command's @both", async ({ page, device }) => {
-  await openExample(page);
-  await expect(page.locator("#status")).toContainText(
-    device === "gpu" ? "software adapter (WebGPU" : "CPU (WebAssembly SIMD), as this browser",
-  );
-  await expect.poll(async () => (await countPixels(page)).notes).toBeGreaterThan(3000);
-  // Most of the network's salience lies under the notes.
-  expect((await countPixels(page)).salience).toBeGreaterThan(20);
+for (const method of ["neural", "classic"]) {
+  test(`the example's ${method} melody is shown, and is the native command's @both`, async ({ page, device }) => {
+    await page.goto(`/?device=${device}&method=${method}`);
+    await openExample(page);
+    await expect(page.locator("#status")).toContainText(
+      device === "gpu" ? "software adapter (WebGPU" : "CPU (WebAssembly SIMD), as this browser",
+    );
+    await expect.poll(async () => (await countPixels(page)).notes).toBeGreaterThan(3000);
+    expect((await countPixels(page)).salience).toBeGreaterThan(1000);
 
-  const native = (format: string) =>
-    execFileSync(COMMAND, [
-      "melody",
-      inRepository("examples/song.flac"),
-      "--quiet",
-      "--device=cpu",
-      `--format=${format}`,
+    const native = (format: string) =>
+      execFileSync(COMMAND, [
+        "melody",
+        inRepository("examples/song.flac"),
+        "--quiet",
+        "--device=cpu",
+        `--method=${method}`,
+        `--format=${format}`,
+      ]);
+    const [want, got] = [native("csv"), (await download(page, "Pitch CSV")).bytes].map(frequencies);
+    const matching = want.filter((hz, frame) => hz === got[frame] || Math.abs(1200 * Math.log2(hz / got[frame])) < 5);
+    expect(got).toHaveLength(want.length);
+    expect(want.filter(Boolean).length).toBeGreaterThan(want.length / 2);
+    expect(matching.length / want.length).toBeGreaterThanOrEqual(0.99);
+
+    const midi = await download(page, "MIDI");
+    expect(midi.name).toBe("Example song.mid");
+    expect(keysOfMidi(midi.bytes)).toEqual(keysOfMidi(native("midi")));
+    expect((await download(page, "Notes CSV")).bytes.toString().trim().split("\n")).toHaveLength(
+      1 + keysOfMidi(midi.bytes).length,
+    );
+    const { bytes: png } = await download(page, "PNG");
+    expect([png.toString("ascii", 1, 4), png.readUInt32BE(16) > 2000, png.length > 50_000]).toEqual([
+      "PNG",
+      true,
+      true,
     ]);
-  const [want, got] = [native("csv"), (await download(page, "Pitch CSV")).bytes].map(frequencies);
-  const matching = want.filter((hz, frame) => hz === got[frame] || Math.abs(1200 * Math.log2(hz / got[frame])) < 5);
-  expect(got).toHaveLength(want.length);
-  expect(want.filter(Boolean).length).toBeGreaterThan(want.length / 2);
-  expect(matching.length / want.length).toBeGreaterThanOrEqual(0.99);
+  });
+}
 
-  const midi = await download(page, "MIDI");
-  expect(midi.name).toBe("Example song.mid");
-  expect(keysOfMidi(midi.bytes)).toEqual(keysOfMidi(native("midi")));
-  expect((await download(page, "Notes CSV")).bytes.toString().trim().split("\n")).toHaveLength(
-    1 + keysOfMidi(midi.bytes).length,
-  );
-  const { bytes: png } = await download(page, "PNG");
-  expect([png.toString("ascii", 1, 4), png.readUInt32BE(16) > 2000, png.length > 50_000]).toEqual(["PNG", true, true]);
+test("the method can be changed, and sensitivity works for each", async ({ page }) => {
+  await openExample(page);
+  const curve = async () => frequencies((await download(page, "Pitch CSV")).bytes);
+  const curves = [];
+  for (const method of ["Classic", "Neural"]) {
+    await page.getByRole("radio", { name: method }).check();
+    await finished(page, "Example song.flac");
+    await expect(page.locator("#lowest-value")).toHaveText(/^(D♯|E♭)1$/);
+    await expect(page.locator("#highest-value")).toHaveText("C7");
+    const voiced = [];
+    for (const sensitivity of ["-10", "10"]) {
+      await page.getByLabel("Sensitivity").fill(sensitivity);
+      voiced.push((await curve()).filter(Boolean).length);
+    }
+    expect(voiced[0]).toBeLessThan(voiced[1]);
+    await page.getByRole("button", { name: "Reset" }).click();
+    await expect(page.locator("#sensitivity-value")).toHaveText("Normal");
+    await expect(page.getByRole("radio", { name: method })).toBeChecked();
+    curves.push(await curve());
+  }
+  expect(curves[0]).not.toEqual(curves[1]);
+  await expect(page.getByRole("alert")).toBeHidden();
 });
 
 test("the original, the melody or both are heard @both", async ({ page }) => {
@@ -98,23 +133,17 @@ test("a click seeks, and dragging and zooming move the view", async ({ page }) =
 });
 
 test("a keyboard alone opens, steps through, refines and saves a song", async ({ page }) => {
-  const tabTo = async (id: string) => {
-    for (let presses = 0; (await page.evaluate(() => document.activeElement?.id)) !== id; presses++) {
-      expect(presses).toBeLessThan(30);
-      await page.keyboard.press("Tab");
-    }
-  };
-  await tabTo("example");
+  await tabTo(page, "#example");
   await page.keyboard.press("Enter");
   await finished(page, "Example song.flac");
   await page.keyboard.press("ArrowRight");
   await expect(page.locator("#time")).toHaveText("0:01.0");
   await page.keyboard.press(".");
   await expect(page.locator("#spoken")).toHaveText(/^[A-G][♯♭]?\d at 0:0\d/);
-  await tabTo("shortest");
+  await tabTo(page, "#shortest");
   await page.keyboard.press("ArrowRight");
   await expect(page.locator("#shortest-value")).toHaveText("90 ms");
-  await tabTo("save-midi");
+  await tabTo(page, "#save-midi");
   await Promise.all([page.waitForEvent("download"), page.keyboard.press("Space")]);
 });
 
@@ -210,7 +239,7 @@ test("a ten-minute song fills in, can be cancelled, and loses no note", async ({
     }).observe(label, { childList: true });
   });
   await page.locator("#file").setInputFiles(info.outputPath("long.wav"));
-  await expect(page.locator("#status")).toContainText(/Stopped early\. Analysed the first 0:20/);
+  await expect(page.locator("#status")).toContainText(/Stopped early\. Analysed the first 0:10/);
   await expect.poll(async () => (await countPixels(page)).notes).toBeGreaterThan(3000);
   expect((await downloadKeys(page)).slice(0, 8)).toEqual(SCALE);
 
@@ -257,23 +286,11 @@ test("a recording is analysed", async ({ page, context }) => {
   await page.getByRole("button", { name: "Record" }).click();
   await page.getByRole("button", { name: /Stop 0:0[2-9]/ }).click();
   await finished(page, "Recording");
-  // Chromium's fake microphone beeps at 400 Hz.
-  await expect.poll(async () => (await countPixels(page)).salience).toBeGreaterThan(100);
+  expect(await downloadKeys(page)).toContain(64);
   expect(frequencies((await download(page, "Pitch CSV")).bytes).length).toBeGreaterThanOrEqual(200);
 });
 
 test("a phone needs no sideways scrolling, and the roll follows the theme", async ({ page }) => {
-  await page.setViewportSize({ width: 340, height: 700 });
   await analyze(page, `${"a very long name ".repeat(8)}.wav`, tune(SCALE));
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(340);
-  const brightness = () =>
-    page
-      .locator("#roll canvas")
-      .first()
-      .evaluate((canvas: HTMLCanvasElement) => canvas.getContext("2d")?.getImageData(2, 2, 1, 1).data[0]);
-  await expect.poll(brightness).toBeGreaterThan(200);
-  await page.emulateMedia({ colorScheme: "dark" });
-  await expect.poll(brightness).toBeLessThan(60);
-  await page.getByRole("button", { name: "Switch between light and dark" }).click();
-  await expect.poll(brightness).toBeGreaterThan(200);
+  await expectPhoneAndThemes(page);
 });

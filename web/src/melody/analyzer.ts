@@ -1,14 +1,14 @@
-import type { DeviceUsed } from "descant";
+import type { DeviceUsed, Method } from "descant";
 import type { ShadedSalience } from "../plot/shading.ts";
 import { Remote } from "../shared/rpc.ts";
 import { requestedDevice } from "../shared/shell.ts";
-import type { MelodyMethods } from "./worker.ts";
+import type { Limits, MelodyMethods } from "./worker.ts";
 
 export interface AnalysisListener {
   /** The analysis starts, or starts again on another device. */
-  onBegin(defaultMinNoteMs: number): void;
+  onBegin?(limits: Limits): void;
   onSalience(salience: ShadedSalience, secondsDone: number): void;
-  onGpuFailure(error: Error): void;
+  onGpuFailure?(error: Error): void;
 }
 
 export interface Outcome {
@@ -19,12 +19,15 @@ export interface Outcome {
 
 /** Long enough to repay a trip to the GPU, and short enough to copy within a frame. */
 const BLOCK_SECONDS = 10;
+/** Cancelling waits for a block, and the network is slow. Much shorter ones would repeat too much of its context. */
+const NEURAL_CPU_BLOCK_SECONDS = 5;
 
 /** Feeds songs to the worker, one at a time. */
 export class Analyzer {
   private remote?: Remote<MelodyMethods>;
-  private choice = requestedDevice();
   private job = { stopped: false };
+
+  constructor(private choice = requestedDevice()) {}
 
   /** A worker that has crashed is replaced. */
   get worker(): Remote<MelodyMethods> {
@@ -40,17 +43,18 @@ export class Analyzer {
   }
 
   /** Gives nothing, and tells the listener no more, once a newer song has taken over. */
-  async analyze(audio: AudioBuffer, listener: AnalysisListener): Promise<Outcome | undefined> {
+  async analyze(audio: AudioBuffer, method: Method, listener: AnalysisListener): Promise<Outcome | undefined> {
     this.job = { stopped: false };
     const { job } = this;
     const isLatest = (): boolean => this.job === job;
     try {
       const [{ worker }, started] = [this, performance.now()];
-      const { device, minNoteMs } = await worker.call("begin", this.choice, audio.sampleRate);
+      const { device, limits } = await worker.call("begin", this.choice, method, audio.sampleRate);
       if (!isLatest()) return undefined;
-      listener.onBegin(minNoteMs);
+      listener.onBegin?.(limits);
+      const blockSeconds = method === "neural" && device.kind === "cpu" ? NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS;
       const nextLength = (done: number): number =>
-        job.stopped ? 0 : Math.min(BLOCK_SECONDS * audio.sampleRate, audio.length - done);
+        job.stopped ? 0 : Math.min(blockSeconds * audio.sampleRate, audio.length - done);
       const send = (done: number, length: number): Promise<ShadedSalience> =>
         length ? worker.call("push", copyBlock(audio, done, length)) : worker.call("finish");
       let [done, length] = [0, nextLength(0)];
@@ -68,8 +72,8 @@ export class Analyzer {
       if (!isLatest()) return undefined;
       if (!(error instanceof Error) || error.name !== "GpuError" || this.choice === "cpu") throw error;
       this.choice = "cpu";
-      listener.onGpuFailure(error);
-      return this.analyze(audio, listener);
+      listener.onGpuFailure?.(error);
+      return this.analyze(audio, method, listener);
     }
   }
 }

@@ -1,17 +1,20 @@
+import type { Method } from "descant";
 import { find } from "../shared/dom.ts";
 import { signed } from "../shared/format.ts";
-import { hzOfKey, noteName } from "../shared/pitch.ts";
-import type { Refinement } from "./worker.ts";
+import { hzOfKey, keyOfHz, noteName } from "../shared/pitch.ts";
+import type { Limits, Refinement } from "./worker.ts";
 
-/** The sliders that refine a result. */
+/** The choice of method, and the sliders that refine a result. */
 export class Controls {
   private readonly lowest = find("lowest", HTMLInputElement);
   private readonly highest = find("highest", HTMLInputElement);
   private readonly sensitivity = find("sensitivity", HTMLInputElement);
   private readonly shortest = find("shortest", HTMLInputElement);
+  private readonly classic = find("classic", HTMLInputElement);
   private flats = false;
 
   constructor(onChange: () => void) {
+    this.classic.checked = new URLSearchParams(location.search).get("method") === "classic";
     const form = find("controls", HTMLFormElement);
     const changed = (): void => {
       this.label();
@@ -24,12 +27,19 @@ export class Controls {
       changed();
     });
     // The event comes before the values go back.
-    form.addEventListener("reset", () => setTimeout(changed));
+    form.addEventListener("reset", () => {
+      const wasClassic = this.classic.checked;
+      setTimeout(() => {
+        // Going back to the other method would repeat the analysis.
+        if (wasClassic) this.classic.checked = true;
+        changed();
+      });
+    });
   }
 
   /** A slider that the visitor has moved stays where it is. */
-  setDefaults(lowestKey: number, highestKey: number, minNoteMs: number): void {
-    const [min, max] = [lowestKey, highestKey].map((key) => String(Math.round(key)));
+  setDefaults({ minHz, maxHz, minNoteMs }: Limits): void {
+    const [min, max] = [minHz, maxHz].map((hz) => String(Math.round(keyOfHz(hz))));
     Object.assign(this.lowest, { min, max, defaultValue: min });
     Object.assign(this.highest, { min, max, defaultValue: max });
     this.shortest.defaultValue = String(minNoteMs);
@@ -39,6 +49,10 @@ export class Controls {
   spellWith(flats: boolean): void {
     this.flats = flats;
     this.label();
+  }
+
+  get method(): Method {
+    return this.classic.checked ? "classic" : "neural";
   }
 
   get range(): [number, number] {

@@ -1,10 +1,12 @@
 import { decode } from "../shared/decode.ts";
 import { onClick } from "../shared/dom.ts";
 import { hideProgress, showProgress } from "../shared/progress.ts";
+import { Recorder } from "../shared/recorder.ts";
 import { clearMessage, mountShell, showMessage } from "../shared/shell.ts";
 import { listenForFiles } from "./files.ts";
-import { Recorder } from "./recorder.ts";
 import { Studio } from "./studio.ts";
+
+const MAX_RECORDED_SECONDS = 600;
 
 mountShell("index.html");
 const studio = new Studio();
@@ -33,7 +35,10 @@ function openAudio(name: string, audio: AudioBuffer): void {
 }
 
 listenForFiles((file) => void openFile(file));
-new Recorder({ onStart: () => studio.player.pause(), onRecorded: (audio) => openAudio("Recording", audio) });
+new Recorder(MAX_RECORDED_SECONDS, {
+  onStart: () => studio.player.pause(),
+  onRecorded: (audio) => openAudio("Recording", audio),
+});
 onClick("cancel", () => {
   if (decoding) hideProgress();
   else studio.analyzer.stop();

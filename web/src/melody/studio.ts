@@ -1,4 +1,4 @@
-import type { Melody, Transcription } from "descant";
+import type { Melody, Method, Transcription } from "descant";
 import { PianoRoll } from "../plot/piano-roll.ts";
 import { SalienceImage } from "../plot/salience-image.ts";
 import { find, onClick, save } from "../shared/dom.ts";
@@ -16,6 +16,8 @@ import type { FileKind } from "./worker.ts";
 
 interface Song {
   name: string;
+  audio: AudioBuffer;
+  method: Method;
   /** Whether the worker holds its analysis, whole or in part. */
   tracked: boolean;
   finished: boolean;
@@ -34,7 +36,10 @@ export class Studio {
   readonly analyzer = new Analyzer();
   readonly player = new Player();
   private readonly roll = new PianoRoll(find("roll", HTMLElement));
-  private readonly controls = new Controls(() => void this.refresh());
+  private readonly controls = new Controls(() => {
+    const { song } = this;
+    void (song && song.method !== this.controls.method ? this.analyze(song.name, song.audio) : this.refresh());
+  });
   private readonly snap = find("snap", HTMLInputElement);
   private readonly downloads = find("downloads", HTMLFieldSetElement);
   private song?: Song;
@@ -54,11 +59,20 @@ export class Studio {
     onClick("save-picture", () => this.download(".png", this.roll.png()));
   }
 
-  async open(name: string, audio: AudioBuffer): Promise<void> {
-    const song: Song = (this.song = { name, tracked: false, finished: false });
+  open(name: string, audio: AudioBuffer): Promise<void> {
     this.present(name, audio);
+    return this.analyze(name, audio);
+  }
+
+  /** The view and the playing go on as they are, so that the methods can be compared. */
+  private async analyze(name: string, audio: AudioBuffer): Promise<void> {
+    const song: Song = (this.song = { name, audio, method: this.controls.method, tracked: false, finished: false });
+    find("facts", HTMLElement).textContent = find("status", HTMLElement).textContent = "";
+    this.downloads.disabled = true;
+    this.roll.show({ notes: [], melody: undefined });
+    showProgress("Finding the melody", 0);
     try {
-      const outcome = await this.analyzer.analyze(audio, this.listener(song, audio.duration));
+      const outcome = await this.analyzer.analyze(audio, song.method, this.listener(song, audio.duration));
       if (!outcome) return;
       song.finished = true;
       await this.refresh();
@@ -80,10 +94,7 @@ export class Studio {
     find("page", HTMLElement).dataset.state = "song";
     find("title", HTMLElement).textContent = name;
     find("length", HTMLElement).textContent = `/ ${clock(audio.duration)}`;
-    find("facts", HTMLElement).textContent = find("status", HTMLElement).textContent = "";
     document.title = `${name} · Descant`;
-    this.downloads.disabled = true;
-    showProgress("Finding the melody", 0);
 
     const element = find("roll", HTMLElement);
     this.roll.show({ seconds: audio.duration, notes: [], melody: undefined, salience: undefined, range: undefined });
@@ -97,14 +108,14 @@ export class Studio {
 
   private listener(song: Song, duration: number): AnalysisListener {
     let image: SalienceImage | undefined;
-    let [minNoteMs, provisionalAt] = [0, 0];
+    let provisionalAt = 0;
     return {
-      onBegin: (defaultMinNoteMs) => ([image, minNoteMs] = [undefined, defaultMinNoteMs]),
+      onBegin: (limits) => {
+        image = undefined;
+        this.controls.setDefaults(limits);
+      },
       onSalience: (block, secondsDone) => {
-        if (!image) {
-          image = new SalienceImage(block);
-          this.controls.setDefaults(image.lowestKey, image.highestKey, minNoteMs);
-        }
+        image ??= new SalienceImage(block);
         image.append(block);
         song.tracked = true;
         this.roll.show({ salience: image });

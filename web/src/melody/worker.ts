@@ -1,6 +1,6 @@
 // Holds the module and the analysis of one song.
 import { defaults, memoryBytes, open } from "descant";
-import type { Descant, DeviceChoice, Melody, MelodyStream, Transcription } from "descant";
+import type { Descant, DeviceChoice, Melody, MelodyStream, Method, Transcription } from "descant";
 import { Shading, type ShadedSalience } from "../plot/shading.ts";
 import { serve } from "../shared/rpc.ts";
 
@@ -13,13 +13,18 @@ export interface Refinement {
   minNoteMs?: number;
 }
 
+/** What a refinement starts from. */
+export type Limits = Required<Omit<Refinement, "sensitivity">>;
+
 export type FileKind = "midi" | "notes" | "curve";
 
 /** How far the ends of the sensitivity move the voicing threshold, as a share of it. */
 const THRESHOLD_REACH = 0.9;
+/** How far they move the classic method's margin. */
+const MARGIN_REACH = 1.2;
 
 let device: { choice: DeviceChoice; descant: Descant } | undefined;
-let song: { descant: Descant; stream: MelodyStream; shading: Shading } | undefined;
+let song: { descant: Descant; method: Method; stream: MelodyStream; shading: Shading } | undefined;
 /** The latest melody, and what it was tracked with. The shortest note does not affect it. */
 let tracked: { key: string; melody: Melody } | undefined;
 
@@ -37,14 +42,15 @@ async function track({ minHz, maxHz, sensitivity }: Refinement): Promise<Melody>
   const key = JSON.stringify([minHz, maxHz, sensitivity]);
   if (tracked?.key !== key) {
     const { tracking } = (await defaults()).settings;
-    tracking.voicing_threshold *= 1 - THRESHOLD_REACH * sensitivity;
+    if (current().method === "classic") tracking.voicing_margin += MARGIN_REACH * sensitivity;
+    else tracking.voicing_threshold *= 1 - THRESHOLD_REACH * sensitivity;
     tracked = { key, melody: await current().stream.track({ min_hz: minHz, max_hz: maxHz, tracking }) };
   }
   return tracked.melody;
 }
 
 const methods = {
-  async begin(choice: DeviceChoice, sampleRate: number) {
+  async begin(choice: DeviceChoice, method: Method, sampleRate: number) {
     song?.stream.free();
     song = tracked = undefined;
     if (device?.choice !== choice) {
@@ -53,8 +59,14 @@ const methods = {
       device = { choice, descant };
     }
     const { descant } = device;
-    song = { descant, stream: await descant.stream(sampleRate, {}, { salience: true }), shading: new Shading() };
-    return { device: descant.device, minNoteMs: (await defaults()).notes.min_note_ms };
+    const stream = await descant.stream(sampleRate, { method }, { salience: true });
+    song = { descant, method, stream, shading: new Shading(method) };
+    const {
+      settings: { salience },
+      notes,
+    } = await defaults();
+    const limits: Limits = { minHz: salience.min_hz, maxHz: salience.max_hz, minNoteMs: notes.min_note_ms };
+    return { device: descant.device, limits };
   },
 
   async push(channels: Float32Array[]): Promise<ShadedSalience> {
@@ -71,6 +83,11 @@ const methods = {
     const melody = await track(refinement);
     const transcription = await current().descant.notes(melody, { min_note_ms: refinement.minNoteMs });
     return { ...transcription, melody: structuredClone(melody) };
+  },
+
+  /** The notes of any other melody. */
+  notes(melody: Melody): Promise<Transcription> {
+    return current().descant.notes(melody);
   },
 
   async file(kind: FileKind, refinement: Refinement, pitchBends: boolean): Promise<Blob> {

@@ -4,7 +4,9 @@ import { keyOfHz, noteName } from "../shared/pitch.ts";
 import type { Pen } from "./axes.ts";
 
 /** A larger step between frames is a change of voice, which a line would misrepresent. */
-const LONGEST_JOIN_KEYS = 2.5;
+export const LONGEST_JOIN_KEYS = 2.5;
+
+export type Curve = Pick<Melody, "hz" | "hop_seconds">;
 
 function traceNote({ context, view }: Pen, note: Note): void {
   const width = (note.offset_seconds - note.onset_seconds) * view.pixelsPerSecond;
@@ -38,7 +40,7 @@ export function drawNoteNames({ context, view, palette }: Pen, notes: Note[], fl
   }
 }
 
-export function drawCurve({ context, view, palette }: Pen, { hz, hop_seconds }: Melody): void {
+export function drawCurve({ context, view, palette }: Pen, { hz, hop_seconds }: Curve): void {
   const framesPerPixel = 1 / (hop_seconds * view.pixelsPerSecond);
   const step = Math.max(1, Math.floor(framesPerPixel / 2));
   const first = Math.max(0, Math.floor(view.time.start / hop_seconds / step) * step);

@@ -14,6 +14,7 @@ const VARIABLES = {
   blackKey: "plot-black-key",
   keyEdge: "plot-key-edge",
   keyLabel: "plot-key-label",
+  accent: "accent",
   card: "card",
   ink: "ink",
   faint: "faint",

@@ -1,10 +1,10 @@
-import type { Melody, Note } from "descant";
+import type { Note } from "descant";
 import { create } from "../shared/dom.ts";
 import { onThemeChange } from "../shared/shell.ts";
 import { drawKeyboard, drawRows, drawRuler, type Pen } from "./axes.ts";
 import { prepare } from "./canvas.ts";
 import { listenForGestures } from "./gestures.ts";
-import { drawCurve, drawNoteNames, drawNotes, drawPlayhead, drawRange } from "./marks.ts";
+import { drawCurve, drawNoteNames, drawNotes, drawPlayhead, drawRange, type Curve } from "./marks.ts";
 import { readPalette } from "./palette.ts";
 import type { SalienceImage } from "./salience-image.ts";
 import { Viewport } from "./viewport.ts";
@@ -15,7 +15,7 @@ export interface Scene {
   notes: Note[];
   /** Whether names are spelled with flats. */
   flats?: boolean;
-  melody?: Melody;
+  melody?: Curve;
   salience?: SalienceImage;
   /** The lowest and highest keys that are not veiled. */
   range?: [number, number];

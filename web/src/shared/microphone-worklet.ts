@@ -5,7 +5,8 @@ declare class AudioWorkletProcessor {
 }
 declare function registerProcessor(name: string, processor: typeof AudioWorkletProcessor): void;
 
-const BLOCK = 2048;
+/** About one step of the network, so that a live trace moves evenly. */
+const BLOCK = 1024;
 
 class Capture extends AudioWorkletProcessor {
   private block = new Float32Array(BLOCK);

@@ -13,15 +13,15 @@ export interface Listener {
 }
 
 const REFUSALS: Partial<Record<string, string>> = {
-  NotAllowedError: "The microphone was refused. Allow it in the browser's settings for this site, or open a file.",
-  NotFoundError: "No microphone was found. Plug one in, or open a file.",
+  NotAllowedError: "The microphone was refused. Allow it in the browser's settings for this site, and try again.",
+  NotFoundError: "No microphone was found. Plug one in, and try again.",
   NotReadableError: "The microphone could not be started. Another program may be using it.",
 };
 
 /** Starts listening. Its errors are written for the visitor. */
 export async function openMicrophone(listener: Listener): Promise<Microphone> {
   if (!isSecureContext) {
-    throw new Error("The microphone needs a page served over HTTPS or from localhost. Opening a file still works.");
+    throw new Error("The microphone needs a page served over HTTPS or from localhost.");
   }
   // What cleans up speech takes a held note for noise.
   const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };

@@ -14,7 +14,7 @@ export function mountShell(file: string): void {
   );
   const icon = create("img", { src: "icon.svg", alt: "", width: 28, height: 28 });
   find("masthead", HTMLElement).append(
-    create("a", { href: "./", className: "brand" }, icon, "Descant"),
+    create("a", { href: "./", className: "brand", ariaLabel: "Descant" }, icon, create("span", {}, "Descant")),
     create("nav", {}, ...links),
     create("button", { className: "quiet theme", ariaLabel: "Switch between light and dark", onclick: switchTheme }),
   );

@@ -1,5 +1,8 @@
 import { test as base, type LaunchOptions } from "@playwright/test";
 import { execSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const PORTS = { site: 4181, built: 4182, dev: 4183 };
@@ -43,3 +46,19 @@ export const test = base.extend<Options>({
     base.expect(faults).toEqual([]);
   },
 });
+
+/** `test`, in a browser whose microphone plays a WAV file over and over. */
+export function withMicrophone(sound: Buffer) {
+  return test.extend({
+    launchOptions: async ({ launchOptions }, use) => {
+      const folder = mkdtempSync(join(tmpdir(), "descant-microphone-"));
+      const file = join(folder, "sound.wav");
+      writeFileSync(file, sound);
+      await use({
+        ...launchOptions,
+        args: [...(launchOptions.args ?? []), `--use-file-for-fake-audio-capture=${file}`],
+      });
+      rmSync(folder, { recursive: true });
+    },
+  });
+}

@@ -91,3 +91,27 @@ export async function listen(page: Page) {
       return peaks.map((bin) => Math.round(69 + 12 * Math.log2(hz(bin) / 440)));
     });
 }
+
+/** Presses Tab until what `selector` finds has the focus. */
+export async function tabTo(page: Page, selector: string) {
+  for (let presses = 0; !(await page.evaluate((at) => document.activeElement?.matches(at), selector)); presses++) {
+    expect(presses).toBeLessThan(30);
+    await page.keyboard.press("Tab");
+  }
+}
+
+/** Checks that a phone needs no sideways scrolling, and that the roll follows the theme. */
+export async function expectPhoneAndThemes(page: Page) {
+  await page.setViewportSize({ width: 340, height: 700 });
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(340);
+  const brightness = () =>
+    page
+      .locator("#roll canvas")
+      .first()
+      .evaluate((canvas: HTMLCanvasElement) => canvas.getContext("2d")?.getImageData(2, 2, 1, 1).data[0]);
+  await expect.poll(brightness).toBeGreaterThan(200);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect.poll(brightness).toBeLessThan(60);
+  await page.getByRole("button", { name: "Switch between light and dark" }).click();
+  await expect.poll(brightness).toBeGreaterThan(200);
+}

@@ -1,20 +1,22 @@
-import { find } from "../shared/dom.ts";
-import { clock } from "../shared/format.ts";
-import { openMicrophone, type Microphone } from "../shared/microphone.ts";
-import { clearMessage, showMessage } from "../shared/shell.ts";
-
-const MAX_SECONDS = 600;
+import { find } from "./dom.ts";
+import { clock } from "./format.ts";
+import { openMicrophone, type Microphone } from "./microphone.ts";
+import { clearMessage, showMessage } from "./shell.ts";
 
 /** The record button. */
 export class Recorder {
   private readonly button = find("record", HTMLButtonElement);
   private readonly label = find("record-label", HTMLElement);
+  private readonly idleLabel = this.label.textContent;
   private microphone?: Microphone;
   private opening = false;
   private blocks: Float32Array<ArrayBuffer>[] = [];
   private length = 0;
 
-  constructor(private readonly listener: { onStart(): void; onRecorded(audio: AudioBuffer): void }) {
+  constructor(
+    private readonly maxSeconds: number,
+    private readonly listener: { onStart(): void; onRecorded(audio: AudioBuffer): void },
+  ) {
     this.button.addEventListener("click", () => {
       if (this.microphone) this.stop();
       else if (!this.opening) void this.start();
@@ -43,7 +45,7 @@ export class Recorder {
     const peak = block.reduce((peak, sample) => Math.max(peak, Math.abs(sample)), 0);
     this.button.style.setProperty("--level", Math.sqrt(Math.min(1, peak)).toFixed(2));
     this.label.textContent = `Stop ${clock(seconds)}`;
-    if (seconds >= MAX_SECONDS) this.stop();
+    if (seconds >= this.maxSeconds) this.stop();
   }
 
   private stop(): void {
@@ -52,7 +54,7 @@ export class Recorder {
     microphone.close();
     [this.microphone, this.blocks, this.length] = [undefined, [], 0];
     this.button.classList.remove("recording");
-    this.label.textContent = "Record";
+    this.label.textContent = this.idleLabel;
     if (length === 0) {
       showMessage("Nothing was recorded.");
       return;

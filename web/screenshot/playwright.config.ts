@@ -1,0 +1,1 @@
+export { default } from "../speed/playwright.config.ts";
