@@ -13,5 +13,5 @@ test("docs/browser.png", async ({ page }) => {
   await page.locator("#roll").blur();
   // The footer has a time, which would say more about the machine than about Descant.
   const { y } = (await page.locator("footer").boundingBox()) ?? { y: 0 };
-  await page.screenshot({ path: inRepository("docs/browser.png"), clip: { x: 0, y: 0, width: 1280, height: y } });
+  await page.screenshot({ path: inRepository("docs/browser.png"), clip: { x: 0, y: 0, width: 1280, height: y - 5 } });
 });
