@@ -20,7 +20,7 @@ fn folder_with(names: &[&str]) -> Folder {
 #[test]
 fn one_file_gives_csv_on_stdout() {
     let folder = folder_with(&["a.wav"]);
-    let curve = folder.succeeds("melody a.wav --method classic");
+    let curve = folder.succeeds("melody a.wav");
     assert!(curve.starts_with("time,frequency,confidence\n"));
     assert_pitch(&curve, 220.0);
     assert_eq!(folder.succeeds("melody a.wav -o -"), curve);

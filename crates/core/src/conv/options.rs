@@ -88,7 +88,6 @@ pub enum Algorithm {
     /// Register-tiled sums of products. Harmonics are gathered as tiles are loaded.
     Direct,
     /// `Direct` with 1.3 to 2.8 times fewer multiplies, for 2 to 7 taps along the last axis at stride and dilation 1.
-    /// It runs on the CPU only.
     Winograd,
     /// Products of spectra, by overlap-save. A harmonic convolution is lowered first.
     Fft,

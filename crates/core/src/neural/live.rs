@@ -1,9 +1,12 @@
 //! The melody of audio that is still being played.
 
+use std::collections::VecDeque;
+
 use fearless_simd::Level;
 
 use super::cpu::Trunk;
 use super::heads::LiveMemory;
+use super::refine::refine_row;
 use super::{FRAME_SECONDS, FrontEnd, LOOK_AHEAD, Model};
 use crate::melody::path::{Path, Point};
 use crate::melody::{Method, Pitch, Settings};
@@ -46,6 +49,8 @@ struct Follower {
     trunk: Trunk,
     memory: LiveMemory,
     path: Path,
+    /// The samples of the frames that no row has described yet.
+    waiting: VecDeque<[f32; FrontEnd::FRAME_SIZE]>,
     /// Frames that the trunk has seen.
     frames: usize,
     latest: Point,
@@ -76,6 +81,7 @@ impl LiveMelody {
             settings,
             memory: LiveMemory::default(),
             path: Path::default(),
+            waiting: VecDeque::new(),
             frames: 0,
             latest: Point::default(),
             given: 0,
@@ -112,9 +118,12 @@ impl Follower {
     fn follow(&mut self, batch: &mut Batch) {
         let range = cents_range(self.settings.salience.min_hz, self.settings.salience.max_hz);
         for &start in batch.starts() {
-            let row = self.trunk.step(Level::new(), &self.model, &batch.samples()[start as usize..], &mut []);
+            let samples = batch.samples()[start as usize..].first_chunk().expect("a batch holds whole frames");
+            self.waiting.push_back(*samples);
+            let mut row = self.trunk.step(Level::new(), &self.model, samples, &mut []);
             self.frames += 1;
             if let Some(frame) = self.frames.checked_sub(LOOK_AHEAD + 1) {
+                refine_row(&mut row, &self.waiting.pop_front().expect("a frame was just added"));
                 let voicing = self.model.live().step(&mut self.memory, &row);
                 let found = row.in_cents().into_iter();
                 let found: Vec<_> =

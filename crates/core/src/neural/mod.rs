@@ -12,6 +12,7 @@ mod layers;
 mod live;
 mod model;
 pub mod reference;
+mod refine;
 mod row;
 mod voicer;
 mod weights;
@@ -21,6 +22,7 @@ pub use front_end::FrontEnd;
 pub use layers::{Context, Plane, Series, Tap};
 pub use live::{LiveMelody, LivePitch};
 pub use model::Model;
+pub use refine::refine;
 pub use row::{Row, empty_salience};
 pub use voicer::Voicer;
 

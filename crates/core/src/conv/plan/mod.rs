@@ -137,8 +137,7 @@ impl Route {
                 _ => {}
             }
         }
-        let needs =
-            "one that suits: Winograd needs the CPU, and 2 to 7 taps along the last axis at stride and dilation 1";
+        let needs = "one that suits: Winograd needs 2 to 7 taps along the last axis at stride and dilation 1";
         let (_, winograd) = direct.ok_or_else(|| Error::parameter("algorithm", needs, "Winograd"))?;
         Ok(Self::Direct { gathers, winograd })
     }
