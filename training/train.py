@@ -55,7 +55,8 @@ def train_heads(network: Network, sources: Sources, args: argparse.Namespace) ->
         excerpts = [mixer.draw(np.random.default_rng([args.seed, index, 1]))]
         planes, levels = features(excerpts)
         with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=args.bfloat16):
-            return head_inputs(*network.trunk(planes), levels).half(), targets(excerpts)
+            logits, embedding = network.trunk(planes)
+            return head_inputs(logits, embedding, levels).half(), targets(excerpts)
 
     inputs, wanted = (torch.cat(parts) for parts in zip(*map(prepare, range(args.head_steps)), strict=True))
 

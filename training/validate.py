@@ -1,6 +1,7 @@
 """Score a model beside the classic method on held-out stems, and show how well its confidence is calibrated."""
 
 import argparse
+import runpy
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -59,9 +60,7 @@ def main() -> None:
 
     methods = {"neural": offline, "live": live, "classic": lambda samples: offline(samples, classic)}
     if args.swift_f0:
-        from benches.peers.melody_peers import swift_f0
-
-        peer = swift_f0()[1]
+        peer = runpy.run_path("benches/peers/melody_peers.py")["swift_f0"]()[1]
         methods["swift-f0"] = lambda samples: peer((samples / abs(samples).max()).astype(np.float32))
     print("| Overall / raw pitch accuracy |", " | ".join(methods), "|")
     for name, chosen in cases(args.data):

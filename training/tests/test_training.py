@@ -32,7 +32,7 @@ def test_descant_computes_what_pytorch_does(device):
     network, (planes, levels) = Network(BUILT_IN), map(torch.from_numpy, descant.neural_features(samples, rate))
     with torch.no_grad():
         logits, embedding = network.trunk(planes[None])
-        live = network.live(embedding)[0, :, :1].sigmoid()
+        live = network.live(embedding)[0, :, :1].sigmoid() * (levels[: logits.shape[1], None] > 1e-9)
         offline = network.offline(head_inputs(logits, embedding, levels[None]))[0, :, 0].sigmoid()
     extractor = descant.Extractor(device=device, hop_ms=20, leap_cost=0, min_hz=33, max_hz=2300)
     assert (

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::front_end::tilt;
-use super::{BINS, BINS_PER_OCTAVE, FRAME_SECONDS, LOWEST_HZ, STATE, WIDTH};
+use super::{BINS, BINS_PER_OCTAVE, FRAME_SECONDS, FrontEnd, LOWEST_HZ, STATE, WIDTH};
 use crate::salience::{BatchOutput, Candidate, DenseSalience, SalienceSettings, cents_from_hz};
 
 /// The result of a frame on either device. A bin's *share* is the softmax of the logits.
@@ -56,10 +56,18 @@ impl Row {
         self.strength / tilt(f64::from(self.top_bin))
     }
 
+    /// 0 in digital silence, where the softmax still has peaks, and otherwise 1.
+    pub(super) fn presence(&self) -> f32 {
+        f32::from(self.level > FrontEnd::SILENCE)
+    }
+
     /// The candidates with their pitch in cents.
     pub(super) fn in_cents(&self) -> [Candidate; Self::CANDIDATES] {
         let lowest = cents_from_hz(LOWEST_HZ as f32);
-        self.candidates.map(|found| Candidate { cents: lowest + found.cents * CENTS_PER_BIN, ..found })
+        self.candidates.map(|found| Candidate {
+            cents: lowest + found.cents * CENTS_PER_BIN,
+            salience: found.salience * self.presence(),
+        })
     }
 }
 

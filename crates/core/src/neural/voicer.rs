@@ -47,7 +47,7 @@ impl Voicer {
         self.to_skip -= skipped;
         if let Some((shares, salience, max_columns)) = dense {
             for (row, shares) in rows.iter().zip(shares.as_chunks::<BINS>().0).skip(skipped) {
-                let voicing = self.model.live().step(&mut self.memory, row);
+                let voicing = self.model.live().step(&mut self.memory, row) * row.presence();
                 salience.extend(&shares.map(|share| share * voicing)[self.shown.clone()], max_columns);
             }
         }
