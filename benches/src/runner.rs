@@ -81,11 +81,12 @@ pub async fn report(options: &Options, progress: impl FnMut(Progress)) -> Result
     let (mut tests, mut jobs) = (Test::all(options.quick, options.target != Target::Cpu), Job::all(options.quick));
     tests.retain(|test| selects(options.checks.as_deref(), &test.name));
     jobs.retain(|job| selects(options.only.as_deref(), job.name()));
-    for (patterns, nothing, what) in
-        [(&options.only, jobs.is_empty(), "workload"), (&options.checks, tests.is_empty(), "check")]
-    {
-        if let Some(pattern) = patterns.iter().flatten().next().filter(|_| nothing) {
-            return Err(format!("no {what} matches {pattern}, which is a glob on whole names").into());
+    let names: [Vec<&str>; 2] =
+        [jobs.iter().map(Job::name).collect(), tests.iter().map(|test| &test.name[..]).collect()];
+    for (patterns, names, what) in [(&options.only, &names[0], "workload"), (&options.checks, &names[1], "check")] {
+        if let Some(pattern) = patterns.iter().flatten().find(|glob| !names.iter().any(|name| glob.matches(name))) {
+            let mode = if options.quick { "quick" } else { "full" };
+            return Err(format!("no {what} matches {pattern} in the {mode} report; it is a glob on whole names").into());
         }
     }
     let gpu = options.open().await?;

@@ -95,6 +95,9 @@ fn bad_input_is_refused_by_name() {
         ("compare peers", "no result of Descant's"),
         ("report --device cpu --only melody", "no workload matches melody"),
         ("report --device cpu --checks golden", "no check matches golden"),
+        ("compare peers --html ./peers", "in the place of results"),
+        ("report --device cpu --json same --html same", "in the place of results"),
+        ("report --device cpu --quick --only quick/* --only typo", "no workload matches typo in the quick report"),
         ("report --device 99", "there is no adapter 99"),
         ("report --device cpu --quick --no-timing --json other/r.json", "r.json: "),
     ];

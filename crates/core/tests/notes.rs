@@ -188,3 +188,12 @@ fn silence_has_no_notes_and_bad_settings_are_named() {
     let error = transcribe(&silence, &NoteSettings { min_note_ms: -1.0, ..NoteSettings::default() }).unwrap_err();
     assert!(error.to_string().starts_with("min_note_ms must be from 0"));
 }
+
+#[test]
+fn one_dip_is_no_vibrato() {
+    let dip =
+        |time: f32| 2.0 * (std::f32::consts::FRAC_PI_2 * (1.0 - ((time - 0.3) / 0.06).abs()).max(0.0)).sin().powi(2);
+    // The slight rise and fall give the dip a peak on each side, as a voice does.
+    let arch = |time: f32| 0.3 * (1.0 - ((time - 0.3).abs() - 0.1).abs() / 0.15).max(0.0);
+    assert_keys(&[65], 0.6, "a dip", |time| (64.8 + arch(time) - dip(time), 1.0));
+}

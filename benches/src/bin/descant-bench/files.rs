@@ -37,6 +37,17 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     })
 }
 
+/// Refuses, before any work, a place for the HTML page that cannot be used or would cost results.
+pub fn check_page(path: &Path, json: Option<&Path>) -> Result<()> {
+    at(path, || {
+        let holds_results = path.is_file() && read_report(path).is_ok();
+        if holds_results || json == Some(path) || path.extension().is_some_and(|extension| extension == "json") {
+            return Err("--html would put a page in the place of results".into());
+        }
+        Ok(fs::create_dir_all(path.parent().unwrap_or(path))?)
+    })
+}
+
 pub fn write_report(path: &Path, report: &Report) -> Result<()> {
     write(path, &(serde_json::to_string_pretty(report)? + "\n"))
 }

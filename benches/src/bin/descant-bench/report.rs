@@ -45,6 +45,7 @@ pub fn run(arguments: &arguments::Report) -> Result<bool> {
         }
     };
 
+    arguments.html.iter().try_for_each(|path| files::check_page(path, arguments.json.as_deref()))?;
     let (mut reports, mut passed) = (Vec::new(), true);
     for (target, quick) in targets {
         let options = Options {

@@ -142,7 +142,7 @@ impl Default for TrackingSettings {
     fn default() -> Self {
         Self {
             voicing_threshold: 0.5,
-            leap_cost: 5.0,
+            leap_cost: 16.0,
             strong_share: 0.4,
             max_glide_cents_per_ms: 7.3,
             max_weak_ms: 100.0,

@@ -8,6 +8,8 @@ use super::swings::{Swing, swings};
 const SWING_SECONDS: RangeInclusive<f32> = 0.045..=0.155;
 const MIN_SWING_SEMITONES: f32 = 0.25;
 const MAX_AMPLITUDE_SEMITONES: f32 = 1.4;
+/// Two swings that are wider than this are one dip, as at a consonant, and need a third to be vibrato.
+const MAX_DIP_SEMITONES: f32 = 0.6;
 /// A step of a semitone moves the middle of a swing by half that, which must end the vibrato.
 const MAX_DRIFT_SEMITONES: f32 = 0.33;
 /// The mean distance from the middle is 0.64 of the amplitude for a sine, and nears 1 for two alternating notes.
@@ -25,7 +27,8 @@ pub(super) fn flatten(pitches: &mut [f32], hop_seconds: f32) {
         .chunk_by(|a, b| {
             could_be_vibrato(a) && could_be_vibrato(b) && (a.middle() - b.middle()).abs() <= MAX_DRIFT_SEMITONES
         })
-        .filter(|chain| chain.len() >= 2 && squareness(chain, pitches) <= MAX_SQUARENESS)
+        .filter(|chain| chain.len() >= if chain[0].amplitude() > MAX_DIP_SEMITONES { 3 } else { 2 })
+        .filter(|chain| squareness(chain, pitches) <= MAX_SQUARENESS)
         .collect();
 
     for index in 0..=vibratos.len() {

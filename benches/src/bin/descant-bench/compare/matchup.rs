@@ -1,5 +1,7 @@
 //! One run of Descant's, with the peers that ran on the same kind of device.
 
+use std::collections::BTreeSet;
+
 use descant_bench::Pattern;
 use descant_bench::results::{Kind, Row, Timing};
 
@@ -103,8 +105,20 @@ impl<'a> Matchup<'a> {
         let run = self.ours;
         let commit = run.commit.as_ref().map_or(String::new(), |commit| format!(" at commit {commit}"));
         let passed = run.checks.iter().filter(|check| check.failed.is_none()).count();
-        let busy = run.rows.iter().chain(self.rivals()).filter(|row| row.busy == Some(true)).count();
-        let peers = self.peers.iter().filter(|peers| peers.tool != run.tool);
+        let busy = self.rows().chain(self.rivals()).filter(|row| row.busy == Some(true)).count();
+        let describe = |peers: &&Run| {
+            let names: BTreeSet<&str> =
+                peers.rows.iter().filter(|row| !is_ours(row)).map(|row| &row.peer[..]).collect();
+            // A script that times both sides writes them under Descant's name.
+            let tool = if peers.tool == run.tool { Vec::from_iter(names).join(", ") } else { peers.tool.clone() };
+            let is_elsewhere = (&peers.device.name, peers.device.threads) != (&run.device.name, run.device.threads);
+            let caveat = if is_elsewhere && run.device.kind != Kind::Gpu {
+                " That is another device, so the ratios mean little."
+            } else {
+                ""
+            };
+            format!("Peers: {tool} on {}.{caveat}", peers.device)
+        };
         let facts = [
             Some(format!("{}{commit}{}.", run.tool, if run.quick { ", in quick mode" } else { "" })),
             (run.device.kind == Kind::Software).then(|| "These are not GPU times: the adapter runs on the CPU.".into()),
@@ -112,11 +126,7 @@ impl<'a> Matchup<'a> {
             run.ceilings.map(|ceilings| format!("The ceilings are {ceilings}.")),
             (busy > 0).then(|| format!("Other work kept the machine busy during {busy} rows.")),
         ];
-        facts
-            .into_iter()
-            .flatten()
-            .chain(peers.map(|peers| format!("Peers: {} on {}.", peers.tool, peers.device)))
-            .collect()
+        facts.into_iter().flatten().chain(self.peers.iter().map(describe)).collect()
     }
 
     /// Each of `against`, or else the fastest peer and the yardstick.

@@ -6,6 +6,8 @@ mod html;
 mod matchup;
 mod table;
 
+use std::collections::BTreeSet;
+
 use descant_bench::Result;
 use descant_bench::results::Report;
 
@@ -63,12 +65,17 @@ fn side_by_side(matchups: &[Matchup]) -> Option<Table> {
 }
 
 pub fn run(arguments: &arguments::Compare) -> Result<bool> {
+    arguments.html.iter().try_for_each(|path| files::check_page(path, None))?;
     let mut reports = arguments.files.iter().map(|path| files::read_report(path)).collect::<Result<Vec<_>>>()?;
     reports.iter_mut().for_each(|report| report.rows.retain(|row| arguments.only.matches(&row.workload)));
     let runs = runs(reports);
     let matchups = Matchup::all(&runs);
     if matchups.is_empty() {
         return Err("the files hold no result of Descant's on these workloads".into());
+    }
+    let peers: BTreeSet<&str> = matchups.iter().flat_map(Matchup::rivals).map(|row| &row.peer[..]).collect();
+    if let Some(unknown) = arguments.against.iter().find(|glob| !peers.iter().any(|peer| glob.matches(peer))) {
+        return Err(format!("no peer matches {unknown}; these files have {peers:?}").into());
     }
     for (index, matchup) in matchups.iter().enumerate() {
         say!(

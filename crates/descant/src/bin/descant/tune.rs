@@ -27,6 +27,9 @@ pub fn run(options: &TuneOptions) -> Result<ExitCode> {
     if let Some(index) = options.adapter.filter(|&index| index >= descant::devices().len()) {
         return Err(Failure(format!("there is no adapter {index}; `descant devices` lists them")));
     }
+    if options.adapter.is_none() && descant::devices().iter().all(|adapter| adapter.software) {
+        return Err(Failure("there is no real GPU to tune; --adapter N takes any that `descant devices` lists".into()));
+    }
     let allowed = ContextOptions { allow_software: options.adapter.is_some(), ..ContextOptions::default() };
     let mut context = pollster::block_on(Context::open(options.adapter, allowed, Some(store.clone())))?;
     note(format_args!("Tuning {}", context.info()));
@@ -39,7 +42,10 @@ pub fn run(options: &TuneOptions) -> Result<ExitCode> {
     }))?;
     let (all, folder) = (tuning.knobs.len(), store.folder().display());
     let rest = if left.is_empty() { "" } else { ", and another run goes on with the rest" };
-    note(format_args!("{} of {all} knobs are tuned{rest}. The winners are in {folder}", all - left.len()));
+    match all - left.len() {
+        0 => note("no knob was finished in that time: give a larger --budget"),
+        tuned => note(format_args!("{tuned} of {all} knobs are tuned{rest}. The winners are in {folder}")),
+    }
     if usable {
         Ok(ExitCode::SUCCESS)
     } else {
