@@ -37,7 +37,7 @@ LARGE = [
     "conv2d/b4_c8x8_n256_k31",
     "rfft/b2100_n8192",
 ]
-LARGE_MELODY, MELODY_SECONDS, MELODY_RATE = "melody/10min_16k", 600, 16_000
+LARGE_MELODY, MELODY_SECONDS, MELODY_RATE = "neural/10min_16k", 600, 16_000
 SONG = Path(__file__).parents[2] / "examples" / "song.flac"
 
 
@@ -63,7 +63,8 @@ def report(name: str, detail: str, met: bool) -> bool:
 def rust_rows(bench: Path, name: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"
-        subprocess.run([bench, "run", "--only", name, "--json", results], check=True, stdout=subprocess.DEVNULL)
+        options = ["--device", "cpu", "--checks", "reference/istft", "--only", name]
+        subprocess.run([bench, "report", *options, "--json", results], check=True, stdout=subprocess.DEVNULL)
         return {row["peer"]: row for row in json.loads(results.read_text())["rows"]}
 
 

@@ -54,7 +54,7 @@ const WHOLE: &[Entry] = &[
 ];
 
 const QUICK: &[Entry] =
-    &[("melody/5s_44k", Method::Salience, 1, 5.0, 44_100), ("neural/5s_44k", Method::Neural, 1, 5.0, 44_100)];
+    &[("melody/5s_44k", Method::Salience, 1, 5.0, 44_100), ("neural/2s_44k", Method::Neural, 1, 2.0, 44_100)];
 
 #[derive(Serialize)]
 pub struct Songs {

@@ -13,7 +13,7 @@ pub enum Method {
     /// A small network of log-harmonic convolutions. It is by far the more accurate.
     #[default]
     Neural,
-    /// Harmonic summation and pitch contours. It takes a tenth of the time.
+    /// Harmonic summation and pitch contours. It is several times as fast.
     Classic,
 }
 

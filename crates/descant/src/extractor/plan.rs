@@ -34,7 +34,7 @@ impl Plan {
     pub(super) fn cpu_seconds(&self) -> f64 {
         match self {
             Self::Classic(plan) => 1.25e-9 * plan.settings.fft_size as f64 * 1000.0 / plan.settings.hop_ms,
-            Self::Neural(_) => 4e-3,
+            Self::Neural(_) => 2.7e-3,
         }
     }
 }

@@ -111,7 +111,7 @@ enum DeviceChoice {
 enum MethodChoice {
     /// A small network of harmonic convolutions: by far the more accurate
     Neural,
-    /// Harmonic salience and pitch contours: ten times as fast
+    /// Harmonic salience and pitch contours: several times as fast
     Classic,
 }
 
