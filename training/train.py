@@ -61,12 +61,10 @@ def train_heads(network: Network, sources: Sources, args: argparse.Namespace) ->
     inputs, wanted = (torch.cat(parts) for parts in zip(*map(prepare, range(args.head_steps)), strict=True))
 
     def losses(random: Generator) -> Iterator[Tensor]:
-        # The offline head pools over its whole input, so it must meet short recordings too.
-        frames = int(np.exp(random.uniform(np.log(10), np.log(200)))) if random.random() < 0.4 else None
-        chosen = torch.from_numpy(random.integers(len(inputs), size=HEAD_BATCH * (4 if frames else 1)))
-        x, answers = inputs[chosen, :frames].float(), wanted[chosen, :frames]
+        chosen = torch.from_numpy(random.integers(len(inputs), size=HEAD_BATCH))
+        x = inputs[chosen].float()
         heads = network.live(x[..., : network.live.entry.in_features]), network.offline(x)
-        yield torch.stack([voicing_loss(logits, answers) for logits in heads])
+        yield torch.stack([voicing_loss(logits, wanted[chosen]) for logits in heads])
 
     learning = nn.ModuleDict({"live": network.live, "offline": network.offline})
     fit(learning, losses, args.run / "heads.pt", args.head_steps, args.rate / 2, args.seed)

@@ -26,6 +26,9 @@ pub struct Voicer {
 impl Voicer {
     /// Rows are judged when this many have gathered, so that those judged twice are few.
     const BACKLOG: usize = 16_384;
+    /// Under this many frames the live head judges. The offline one leans on surroundings, and without them takes a
+    /// lone low note for a drum.
+    const SHORT: usize = 125;
 
     /// For a recording that `model` analyses.
     pub fn new(model: &Model, settings: &Settings) -> Self {
@@ -69,7 +72,13 @@ impl Voicer {
     /// Gives every frame so far its voicing, as if the recording ended here.
     pub fn judge(&mut self) -> &mut Candidates {
         let (head, end) = (self.model.offline(), self.first + self.rows.len());
-        for (frame, voicing) in (self.first..).zip(head.run(&self.rows)).skip(self.settled - self.first) {
+        let voicings = if end < Self::SHORT {
+            let mut memory = LiveMemory::default();
+            self.rows.iter().map(|row| self.model.live().step(&mut memory, row)).collect()
+        } else {
+            head.run(&self.rows)
+        };
+        for (frame, voicing) in (self.first..).zip(voicings).skip(self.settled - self.first) {
             self.candidates.set_voicing(frame, voicing);
         }
         self.settled = end.saturating_sub(head.reach()) / OfflineHead::GROUP * OfflineHead::GROUP;
