@@ -21,6 +21,7 @@ mod pipeline_cache;
 mod readback;
 mod rows;
 pub mod salience;
+mod stage;
 mod store;
 mod tensor;
 mod tune;

@@ -2,19 +2,19 @@
 //! within its own recording.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use descant_core::neural::{self, BINS, FrontEnd, INPUT_BINS, LOOK_AHEAD, Model, Plane, Row, STATE, WIDTH};
 use descant_core::salience::Batch;
 use descant_shaders::{Kernel, Neural, NeuralPlane};
 
 use crate::buffers::{Pooled, STORAGE};
-use crate::context::{Pipeline, lock};
+use crate::context::lock;
 use crate::dispatch::Dispatch;
 use crate::params::{Params, params};
 use crate::readback::Readback;
 use crate::salience::Submitted;
-use crate::tensor::Binding;
+use crate::stage::Stage;
 use crate::{Context, Result, Work};
 
 const ROW_FLOATS: usize = size_of::<Row>() / 4;
@@ -29,12 +29,6 @@ pub struct GpuNetwork {
     readout: Stage,
     /// Threads take turns, so that they reuse one pair of planes.
     turn: Mutex<()>,
-}
-
-/// A kernel with its parameters and its table, where it has them.
-struct Stage {
-    pipeline: Arc<Pipeline>,
-    constants: Vec<wgpu::Buffer>,
 }
 
 struct Layer {
@@ -66,9 +60,9 @@ impl GpuNetwork {
             context: context.clone(),
             history: model.framing().history,
             spectra: spectra_stage(context, model.front_end()),
-            compress: Stage::new(context, Neural::Compress {}, &compress, &[]),
+            compress: stage(context, Neural::Compress {}, &compress, &[]),
             layers: model.planes().iter().map(|plane| Layer::new(context, plane)).collect(),
-            readout: Stage::new(context, Neural::Readout {}, &readout, &readout_table),
+            readout: stage(context, Neural::Readout {}, &readout, &readout_table),
             turn: Mutex::new(()),
         };
         context.checked(build).await
@@ -132,7 +126,8 @@ impl GpuNetwork {
         let [spectra, records, rows, mut source, mut result] =
             [2 * (INPUT_BINS + 1), 2 * (WIDTH + STATE), ROW_FLOATS, BINS * WIDTH, BINS * WIDTH]
                 .map(|floats| context.borrow_buffer(floats * (frames + Self::SPARE_FRAMES), STORAGE));
-        let light = |stage: &Stage, buffers: &[&Pooled]| (stage.dispatch(context, buffers, frames), 0.0);
+        let light =
+            |stage: &Stage, buffers: &[&Pooled]| (stage.dispatch(context, None, buffers.iter().copied(), frames), 0.0);
         let mut dispatches =
             vec![light(&self.spectra, &[samples, starts, &spectra]), light(&self.compress, &[ages, &spectra, &source])];
         for layer in &self.layers {
@@ -142,8 +137,10 @@ impl GpuNetwork {
                 buffers.push(&records);
             }
             let workgroups = (frames * layer.bins).div_ceil(layer.workgroup_cells);
-            dispatches
-                .push((layer.plane.dispatch(context, &buffers, workgroups), frames as f64 * layer.multiplies as f64));
+            dispatches.push((
+                layer.plane.dispatch(context, None, buffers, workgroups),
+                frames as f64 * layer.multiplies as f64,
+            ));
             std::mem::swap(&mut source, &mut result);
         }
         dispatches.push(light(&self.readout, &[ages, &source, &records, &spectra, &rows, &result]));
@@ -151,18 +148,8 @@ impl GpuNetwork {
     }
 }
 
-impl Stage {
-    fn new(context: &Context, kernel: Neural, params: &Params, table: &[f32]) -> Self {
-        let pipeline = context.pipeline(&Kernel::Neural(kernel));
-        let params = (!pipeline.fields.is_empty()).then(|| context.uniform(&params.words(&pipeline.fields)));
-        let table = (!table.is_empty()).then(|| context.table(table));
-        Self { pipeline, constants: params.into_iter().chain(table).collect() }
-    }
-
-    fn dispatch(&self, context: &Context, buffers: &[&Pooled], workgroups: usize) -> Dispatch {
-        let all = self.constants.iter().chain(buffers.iter().map(|buffer| &***buffer));
-        Dispatch::new(context, &self.pipeline, &all.map(Binding::from).collect::<Vec<_>>(), workgroups)
-    }
+fn stage(context: &Context, kernel: Neural, params: &Params, table: &[f32]) -> Stage {
+    Stage::new(context, &Kernel::Neural(kernel), params, (!table.is_empty()).then(|| context.table(table)))
 }
 
 impl Layer {
@@ -185,7 +172,7 @@ impl Layer {
             bins,
             workgroup_cells: kernel.workgroup_cells(),
             multiplies: plane.multiplies(),
-            plane: Stage::new(context, Neural::Plane(kernel), &params, &table),
+            plane: stage(context, Neural::Plane(kernel), &params, &table),
         }
     }
 }
@@ -194,8 +181,8 @@ fn context_stages(context: &Context, neural::Context { update, bias, .. }: &neur
     let table = [&[update.bias][..], &update.weights, &[bias.bias], &bias.weights].concat();
     let params = params!(inputs = update.inputs, frames_apart = update.lags[1]);
     [
-        Stage::new(context, Neural::Pool {}, &Params::default(), &[]),
-        Stage::new(context, Neural::Context {}, &params, table.as_flattened()),
+        stage(context, Neural::Pool {}, &Params::default(), &[]),
+        stage(context, Neural::Context {}, &params, table.as_flattened()),
     ]
 }
 
@@ -212,5 +199,5 @@ fn spectra_stage(context: &Context, FrontEnd { windows: [long, short], filters, 
     }
     table.push([0.0, offset as f32]);
     table.extend(filters.iter().flat_map(|filter| &filter.weights).map(|&weight| [weight; 2]));
-    Stage::new(context, Neural::Spectra { fft }, &params, table.as_flattened())
+    stage(context, Neural::Spectra { fft }, &params, table.as_flattened())
 }

@@ -6,11 +6,11 @@ use descant_core::salience::{Batch, BatchOutput, SaliencePlan};
 use descant_shaders::{HarmonicSum, Kernel, SpectralPeaks, WorkgroupFft};
 
 use crate::buffers::{Pooled, STORAGE};
-use crate::context::{Faults, Pipeline};
+use crate::context::Faults;
 use crate::dispatch::Dispatch;
-use crate::params::{Params, params};
+use crate::params::params;
 use crate::readback::Readback;
-use crate::tensor::Binding;
+use crate::stage::Stage;
 use crate::work::SUBMIT_COST;
 use crate::{Context, Result, Work};
 
@@ -20,36 +20,6 @@ pub struct GpuSalience {
     plan: Arc<SaliencePlan>,
     peaks: Stage,
     sum: Stage,
-}
-
-/// A kernel with its first two bindings.
-struct Stage {
-    pipeline: Arc<Pipeline>,
-    params: wgpu::Buffer,
-    tables: wgpu::Buffer,
-}
-
-impl Stage {
-    fn new(context: &Context, kernel: &Kernel, params: &Params, tables: wgpu::Buffer) -> Self {
-        let pipeline = context.pipeline(kernel);
-        Self { params: context.uniform(&params.words(&pipeline.fields)), pipeline, tables }
-    }
-
-    /// A launch of this kernel, or of a twin with the same parameters.
-    fn dispatch<'a>(
-        &self,
-        context: &Context,
-        twin: Option<&Pipeline>,
-        buffers: impl IntoIterator<Item = &'a Pooled>,
-        frames: usize,
-    ) -> Dispatch {
-        let bindings: Vec<Binding> = [&self.params, &self.tables]
-            .map(Binding::from)
-            .into_iter()
-            .chain(buffers.into_iter().map(|buffer| (&**buffer).into()))
-            .collect();
-        Dispatch::new(context, twin.unwrap_or(&self.pipeline), &bindings, frames)
-    }
 }
 
 /// A batch that the device is working on.
@@ -190,7 +160,7 @@ fn peak_stage(context: &Context, plan: &SaliencePlan) -> Stage {
         bins_per_octave = plan.bins_per_octave,
         axis_shift = plan.axis_shift,
     );
-    Stage::new(context, &Kernel::SpectralPeaks(kernel), &params, context.table(&tables))
+    Stage::new(context, &Kernel::SpectralPeaks(kernel), &params, Some(context.table(&tables)))
 }
 
 fn sum_stage(context: &Context, plan: &SaliencePlan) -> Stage {
@@ -213,7 +183,7 @@ fn sum_stage(context: &Context, plan: &SaliencePlan) -> Stage {
         .map(|tap| [tap.offset as u32, tap.weight.to_bits()])
         .collect();
     let kernel = Kernel::HarmonicSum(HarmonicSum::new(plan.axis_bins, false));
-    Stage::new(context, &kernel, &params, context.table(&taps))
+    Stage::new(context, &kernel, &params, Some(context.table(&taps)))
 }
 
 #[cfg(test)]

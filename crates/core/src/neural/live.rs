@@ -11,7 +11,7 @@ use super::{FRAME_SECONDS, FrontEnd, LOOK_AHEAD, Model};
 use crate::melody::path::{Path, Point};
 use crate::melody::{Method, Pitch, Settings};
 use crate::resample::Resampler;
-use crate::salience::{Batch, Framer, cents_range};
+use crate::salience::{Batch, Framer, in_range};
 use crate::{Error, Result};
 
 /// One frame of a [`LiveMelody`].
@@ -116,7 +116,7 @@ impl LiveMelody {
 
 impl Follower {
     fn follow(&mut self, batch: &mut Batch) {
-        let range = cents_range(self.settings.salience.min_hz, self.settings.salience.max_hz);
+        let hz_range = (self.settings.salience.min_hz, self.settings.salience.max_hz);
         for &start in batch.starts() {
             let samples = batch.samples()[start as usize..].first_chunk().expect("a batch holds whole frames");
             self.waiting.push_back(*samples);
@@ -125,9 +125,7 @@ impl Follower {
             if let Some(frame) = self.frames.checked_sub(LOOK_AHEAD + 1) {
                 refine_row(&mut row, &self.waiting.pop_front().expect("a frame was just added"));
                 let voicing = self.model.live().step(&mut self.memory, &row);
-                let found = row.in_cents().into_iter();
-                let found: Vec<_> =
-                    found.filter(|found| found.salience > 0.0 && range.contains(&found.cents)).collect();
+                let found: Vec<_> = in_range(&row.in_cents(), hz_range).collect();
                 self.path.advance(&found, voicing, &self.settings.tracking);
                 self.give(Point::new(&found, self.path.best(), voicing, row.amplitude()), frame);
             }

@@ -1,7 +1,5 @@
 //! What the analysis hands to tracking.
 
-use std::ops::RangeInclusive;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::settings::check_order;
@@ -22,9 +20,10 @@ pub fn hz_from_cents(cents: f32) -> f32 {
     ZERO_CENTS_HZ * (cents / 1200.0).exp2()
 }
 
-/// The pitches that count as within a range, which allows for the error of an estimate at its very edge.
-pub(crate) fn cents_range(min_hz: f32, max_hz: f32) -> RangeInclusive<f32> {
-    cents_from_hz(min_hz) - 20.0..=cents_from_hz(max_hz) + 20.0
+/// The filled slots whose pitch is within a range, which allows for the error of an estimate at its very edge.
+pub(crate) fn in_range(found: &[Candidate], (min_hz, max_hz): (f32, f32)) -> impl Iterator<Item = Candidate> {
+    let range = cents_from_hz(min_hz) - 20.0..=cents_from_hz(max_hz) + 20.0;
+    found.iter().copied().filter(move |found| found.salience > 0.0 && range.contains(&found.cents))
 }
 
 /// A peak of one frame's salience.
@@ -103,10 +102,9 @@ impl Candidates {
 
     /// Appends a frame, with those of the `found` candidates that lie in the pitch range.
     pub(crate) fn push_in_range(&mut self, summary: FrameSummary, found: &[Candidate]) {
-        let (range, end) = (cents_range(self.hz_range.0, self.hz_range.1), self.rows.len() + self.row_len);
+        let end = self.rows.len() + self.row_len;
         self.rows.push(bytemuck::cast(summary));
-        let kept = found.iter().filter(|found| found.salience > 0.0 && range.contains(&found.cents));
-        self.rows.extend(kept.map(|found| [found.cents, found.salience]));
+        self.rows.extend(in_range(found, self.hz_range).map(|found| [found.cents, found.salience]));
         self.rows.resize(end, [0.0; 2]);
     }
 

@@ -13,7 +13,7 @@ mod plan;
 pub mod reference;
 mod settings;
 
-pub(crate) use candidates::cents_range;
+pub(crate) use candidates::in_range;
 pub use candidates::{BatchOutput, Candidate, Candidates, FrameSummary, cents_from_hz, hz_from_cents};
 pub use cpu::CpuSalience;
 pub(crate) use cpu::{Spectrum, Transform};

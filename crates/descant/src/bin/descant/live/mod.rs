@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::value_parser;
+use descant::notes::{hz_to_midi, note_name};
 use descant::{LiveMelody, LivePitch, Settings};
 
 use self::raw::{Encoding, RawSamples};
@@ -68,11 +69,9 @@ fn print(header: &str, pitches: &[LivePitch]) -> Result<bool> {
 }
 
 fn row(LivePitch { seconds, pitch }: &LivePitch) -> String {
-    const NAMES: [&str; 12] = ["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"];
-    let key = 69.0 + 12.0 * (pitch.hz / 440.0).log2();
-    let (nearest, cents) = (key.round() as usize, (100.0 * (key - key.round())).round() as i32);
-    let note =
-        if pitch.voiced { format!("{}{},{cents}", NAMES[nearest % 12], nearest / 12 - 1) } else { ",".to_owned() };
+    let key = hz_to_midi(pitch.hz);
+    let (nearest, cents) = (key.round() as u8, (100.0 * (key - key.round())).round() as i32);
+    let note = if pitch.voiced { format!("{},{cents}", note_name(nearest)) } else { ",".to_owned() };
     format!("{seconds:.4},{:.3},{:.3},{note}\n", pitch.voiced_hz(), pitch.confidence)
 }
 
