@@ -1,6 +1,6 @@
 //! One-call operations and layers, on the CPU and on a GPU at default limits.
 
-use descant::conv::{ConvOptions, ConvSpec, Padding, Parameters};
+use descant::conv::{Algorithm, ConvOptions, ConvSpec, Padding, PaddingMode, Parameters};
 use descant::fft::{SpectrogramOptions, StftOptions};
 use descant::harmonic::{Harmonics, Scale};
 use descant::{AsTensor, Compute, ConvLayer, Gradients, Result, Tensor};
@@ -126,6 +126,53 @@ fn transforms_invert() -> Result<()> {
         assert_close(&compute.istft(&spectrum, options, Some(101))?, &real);
         let powers = spectrum.values().chunks(2).map(|bin| bin[0] * bin[0] + bin[1] * bin[1]).collect();
         assert_close(&compute.spectrogram(&real, SpectrogramOptions::new(16))?, &Tensor::new(&[2, 1, 9, 26], powers)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_kernel_longer_than_the_signal_is_padded_or_refused_by_every_method() -> Result<()> {
+    let (one, two) = (Tensor::new(&[1, 1, 1], vec![1.0])?, Tensor::new(&[1, 1, 2], vec![1.0, -1.0])?);
+    let wanted = [
+        (PaddingMode::Zeros, Some([-1.0, 1.0])),
+        (PaddingMode::Reflect, None),
+        (PaddingMode::Replicate, Some([0.0; 2])),
+        (PaddingMode::Circular, Some([0.0; 2])),
+    ];
+    let assert_gives = |output: Tensor, want: [f32; 2]| {
+        assert_eq!(output.shape(), [1, 1, 2]);
+        assert!(output.values().iter().zip(want).all(|(got, want)| (got - want).abs() < 1e-6), "{output:?}");
+    };
+    for compute in devices() {
+        for algorithm in [Algorithm::Auto, Algorithm::Direct, Algorithm::Winograd, Algorithm::Fft] {
+            for (mode, want) in wanted {
+                let options = ConvOptions::new().algorithm(algorithm).padding_mode(mode);
+                assert_refused(compute.conv1d(&one, &two, None, &options), "the kernel");
+                if algorithm != Algorithm::Winograd {
+                    assert_gives(compute.conv1d(&two, &one, None, &options)?, [1.0, -1.0]);
+                }
+                let padded = compute.conv1d(&one, &two, None, &options.padding(1));
+                match want {
+                    Some(want) => assert_gives(padded?, want),
+                    None => assert_refused(padded, "padding"),
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_bad_sample_spreads_on_the_cpu_and_is_refused_by_a_gpu() -> Result<()> {
+    let devices = devices();
+    for (taps, bad) in [(3, f32::NAN), (200, f32::NAN), (3, f32::INFINITY), (200, f32::INFINITY)] {
+        let (mut input, weight) = (noise(&[1, 1, 1000], 1), noise(&[1, 1, taps], 2));
+        input.values_mut()[100] = bad;
+        let run = |compute: &Compute| compute.conv1d(&input, &weight, None, &ConvOptions::new());
+        assert!(run(&devices[0])?.values()[101usize.saturating_sub(taps)..=100].iter().all(|value| !value.is_finite()));
+        for gpu in &devices[1..] {
+            assert!(run(gpu).unwrap_err().to_string().contains("at index 100"));
+        }
     }
     Ok(())
 }

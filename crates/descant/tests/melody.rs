@@ -119,6 +119,71 @@ fn noise_and_constants_have_no_melody() {
 }
 
 #[test]
+fn a_lone_tone_is_one_note_and_what_surrounds_it_is_unvoiced() {
+    let mut random = fastrand::Rng::with_seed(1);
+    // Even noise of this width is at -70 dBFS.
+    let noise = (0..44_100).map(|_| 0.0011 * (random.f32() - 0.5)).collect();
+    let tone = synth::tone(220.0, 1.0, 44_100);
+    let surrounded = [vec![0.0; 44_100], tone.clone(), noise].concat();
+    for (settings, device) in methods_on_devices() {
+        let extractor = Extractor::new(settings, device).unwrap();
+        let [few, blip, alone, surrounded] =
+            [&tone[..100], &tone[..2205], &tone, &surrounded].map(|sound| extractor.extract(sound, 44_100).unwrap());
+        assert!(keys(&few).is_empty() && matches!(keys(&blip)[..], [] | [57]));
+        assert!(blip.frames.iter().all(|frame| frame.hz.is_finite() && frame.confidence.is_finite()));
+        assert_eq!([keys(&alone), keys(&surrounded)], [[57]; 2]);
+        assert!(surrounded.frames[..95].iter().chain(&surrounded.frames[206..]).all(|frame| !frame.voiced));
+    }
+}
+
+#[test]
+fn the_sample_rate_changes_neither_pitch_nor_length() {
+    for (settings, device) in methods_on_devices() {
+        let extractor = Extractor::new(settings, device).unwrap();
+        for rate in [8_000, 16_000, 22_050, 44_100, 48_000, 96_000] {
+            let frames = extractor.extract(&synth::tone(440.0, 0.5, rate), rate).unwrap().frames;
+            assert_eq!(frames.len(), 50);
+            assert!(
+                frames[10..40].iter().all(|frame| (frame.voiced_hz() / 440.0).log2().abs() < 10.0 / 1200.0),
+                "{rate}"
+            );
+        }
+    }
+}
+
+#[test]
+fn low_and_narrow_ranges_work_or_are_refused_by_name() {
+    for device in devices() {
+        let within = |min_hz, max_hz| {
+            let salience = SalienceSettings { min_hz, max_hz, ..Default::default() };
+            Extractor::new(Settings { salience, ..Settings::classic() }, device.clone())
+        };
+        let melody = within(435.0, 445.0).unwrap().extract(&synth::tone(440.0, 1.0, 44_100), 44_100).unwrap();
+        assert!((melody.frames[50].voiced_hz() - 440.0).abs() < 1.0);
+        for (min_hz, max_hz, name) in [(10.0, 41.0, "min_hz"), (440.0, 440.0, "max_hz"), (500.0, 400.0, "max_hz")] {
+            let message = within(min_hz, max_hz).err().expect("a refusal").to_string();
+            assert!(message.contains(name) && message.contains("must be"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn every_device_keeps_the_same_short_notes_at_any_hop() {
+    let notes = [(220.0, 0.04), (262.0, 0.07), (330.0, 0.1), (392.0, 0.15)];
+    let spaced = |(hz, seconds)| [vec![0.0; 4800], synth::tone(hz, seconds, RATE), vec![0.0; 1600]].concat();
+    let samples = notes.map(spaced).concat();
+    let want = keys(&extract(&Settings::default(), &Device::Cpu, &samples));
+    assert!(want.ends_with(&[64, 67]), "{want:?}");
+    let mut halved = Settings::default();
+    halved.salience.hop_ms /= 2.0;
+    for device in devices() {
+        for settings in [&Settings::default(), &halved] {
+            assert_eq!(keys(&extract(settings, &device, &samples)), want);
+        }
+    }
+}
+
+#[test]
 fn runs_repeat_with_any_number_of_threads() {
     let mut random = fastrand::Rng::with_seed(2);
     let samples: Vec<f32> = (0..10_000).map(|_| random.f32() - 0.5).chain(synth::song(2, 8.0, RATE).samples).collect();
@@ -129,7 +194,7 @@ fn runs_repeat_with_any_number_of_threads() {
         };
         let first = run(1);
         assert!(first.frames.iter().any(|frame| frame.voiced));
-        assert!([4, 1, 3].into_iter().all(|threads| run(threads) == first));
+        assert!([4, 1, 3, 4].into_iter().all(|threads| run(threads) == first));
     }
 }
 
@@ -177,6 +242,12 @@ fn more_frames_than_one_dispatch_holds_are_right_to_the_last() {
         let frames = extract(&settings, &device, &samples).frames;
         assert_eq!(frames.len(), 68_907);
         assert!(frames[10..68_897].iter().all(|frame| (frame.voiced_hz() - 220.0).abs() < 0.5));
+        #[cfg(feature = "gpu")]
+        if let Device::Shared(context) = device {
+            // That of one batch, however long the recording is.
+            let peak = context.take_peak_bytes();
+            assert!((1..32 << 20).contains(&peak), "{peak} bytes");
+        }
     }
 }
 

@@ -93,18 +93,23 @@ impl Context {
         pool.lent_bytes += size;
         pool.peak_bytes = pool.peak_bytes.max(pool.lent_bytes);
         drop(pool);
-        Pooled {
-            buffer: spare.unwrap_or_else(|| self.create_buffer(size, usage)),
-            pool: self.pool.clone(),
-            generation,
-            retired: AtomicBool::new(false),
-        }
+        let (buffer, shareable) =
+            spare.map_or_else(|| self.create_shareable(|| self.create_buffer(size, usage)), |spare| (spare, true));
+        Pooled { buffer, pool: self.pool.clone(), generation, retired: AtomicBool::new(!shareable) }
+    }
+
+    /// What is bound in place of an absent operand.
+    pub(crate) fn placeholder(&self) -> wgpu::Buffer {
+        self.placeholder.get().cloned().unwrap_or_else(|| {
+            let (buffer, shareable) = self.create_shareable(|| self.create_buffer(16, BufferUsages::STORAGE));
+            if shareable { self.placeholder.get_or_init(|| buffer).clone() } else { buffer }
+        })
     }
 
     /// A pooled storage buffer that starts with `values`.
     pub(crate) fn upload_pooled<T: Pod>(&self, values: &[T]) -> Pooled {
         let buffer = self.borrow_buffer(size_of_val(values) / 4, STORAGE);
-        self.queue().write_buffer(&buffer, 0, bytemuck::cast_slice(values));
+        self.write(&buffer, 0, bytemuck::cast_slice(values));
         buffer
     }
 
@@ -121,7 +126,7 @@ impl Context {
     // Not `create_buffer_init`, which panics on a lost device.
     fn filled(&self, bytes: &[u8], usage: BufferUsages) -> wgpu::Buffer {
         let buffer = self.create_buffer(bytes.len().max(1).next_multiple_of(16) as u64, usage | BufferUsages::COPY_DST);
-        self.queue().write_buffer(&buffer, 0, bytes);
+        self.write(&buffer, 0, bytes);
         buffer
     }
 

@@ -1,7 +1,7 @@
 //! One kernel launch, ready to be recorded any number of times.
 
 use crate::Context;
-use crate::context::Pipeline;
+use crate::pipelines::Pipeline;
 use crate::tensor::Binding;
 
 pub(crate) struct Dispatch {

@@ -3,7 +3,7 @@
 use futures_channel::oneshot;
 
 use crate::buffers::{Pooled, READBACK};
-use crate::{Context, GpuError, Result};
+use crate::{Context, Result};
 
 /// Floats on their way back from the device.
 pub(crate) struct Readback {
@@ -27,25 +27,11 @@ impl Context {
             encoder.copy_buffer_to_buffer(source, offset, &staging, bytes, 4 * floats as u64);
             bytes += 4 * floats as u64;
         }
-        let submission = self.queue().submit([encoder.finish()]);
+        let submission = self.send(Some(encoder));
         let (sender, mapped) = oneshot::channel();
         // Sending fails only when nobody waits any more.
         staging.map_async(wgpu::MapMode::Read, ..bytes, move |outcome| drop(sender.send(outcome)));
         Readback { staging, bytes, mapped, submission, unmapped: false }
-    }
-
-    /// Natively, blocks until a submission, or all of them, is done. A browser makes progress by itself.
-    pub(crate) fn drive(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        if cfg!(not(target_arch = "wasm32")) {
-            self.device()
-                .poll(wgpu::PollType::Wait { submission_index, timeout: None })
-                .map_err(|error| self.lost(error))?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn lost(&self, cause: impl ToString) -> GpuError {
-        self.loss().unwrap_or_else(|| GpuError::Lost(cause.to_string()))
     }
 }
 

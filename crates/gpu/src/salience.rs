@@ -6,8 +6,8 @@ use descant_core::salience::{Batch, BatchOutput, SaliencePlan};
 use descant_shaders::{HarmonicSum, Kernel, SpectralPeaks, WorkgroupFft};
 
 use crate::buffers::{Pooled, STORAGE};
-use crate::context::Faults;
 use crate::dispatch::Dispatch;
+use crate::faults::Faults;
 use crate::params::params;
 use crate::readback::Readback;
 use crate::stage::Stage;

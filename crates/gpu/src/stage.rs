@@ -6,9 +6,9 @@ use descant_shaders::Kernel;
 
 use crate::Context;
 use crate::buffers::Pooled;
-use crate::context::Pipeline;
 use crate::dispatch::Dispatch;
 use crate::params::Params;
+use crate::pipelines::Pipeline;
 use crate::tensor::Binding;
 
 pub(crate) struct Stage {

@@ -116,7 +116,7 @@ impl GpuTensor {
     /// Replaces the first values.
     pub(crate) fn write_unchecked(&self, values: &[f32]) {
         for (shard, values) in self.shards.iter().zip(values.chunks(self.context.binding_floats())) {
-            self.context.queue().write_buffer(&shard.buffer, shard.offset, bytemuck::cast_slice(values));
+            self.context.write(&shard.buffer, shard.offset, bytemuck::cast_slice(values));
         }
     }
 

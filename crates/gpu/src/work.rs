@@ -6,9 +6,9 @@ use std::sync::Arc;
 use descant_core::Error;
 use descant_shaders::Kernel;
 
-use crate::context::Pipeline;
 use crate::dispatch::{Dispatch, Timestamps};
 use crate::params::{Params, params};
+use crate::pipelines::Pipeline;
 use crate::tensor::{Binding, View, Window, runs};
 use crate::{Context, GpuTensor, Result};
 
@@ -112,7 +112,7 @@ impl Context {
             };
             let mut encoder = self.device().create_command_encoder(&Default::default());
             Dispatch::record_timed(now.iter().map(|(dispatch, _)| dispatch), &mut encoder, timestamps);
-            self.queue().submit([encoder.finish()]);
+            self.send(Some(encoder));
             rest = later;
         }
     }
@@ -156,7 +156,7 @@ impl Builder {
 
     /// The binding of an optional operand, or of a stand-in that is never used.
     pub(crate) fn optional(&self, name: &'static str, view: Option<View>) -> Result<Binding> {
-        view.map_or_else(|| Ok(self.context.placeholder().into()), |view| view.whole(name))
+        view.map_or_else(|| Ok((&self.context.placeholder()).into()), |view| view.whole(name))
     }
 
     /// Counts the floats in the operands of one kernel.

@@ -120,7 +120,9 @@ impl Engines {
     }
 
     fn select(&self, use_gpu: bool) -> Engine<'_> {
-        let gpu = self.gpu.get().and_then(Option::as_ref).filter(|_| use_gpu);
+        // A GPU that was asked for reports its loss, and one that was only chosen is given up.
+        let usable = |gpu: &&Gpu| use_gpu && !(self.automatic && gpu.context().is_lost());
+        let gpu = self.gpu.get().and_then(Option::as_ref).filter(usable);
         self.on_gpu.store(gpu.is_some(), Ordering::Relaxed);
         gpu.map_or(Engine::Cpu(&self.cpu), Engine::Gpu)
     }

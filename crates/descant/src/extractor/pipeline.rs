@@ -79,6 +79,9 @@ impl<S: Source> Pipeline<'_, S> {
                 self.collect(&mut load.spans, outcome.map(|()| &output), &mut collected);
             };
             rayon::join(|| self.fill(&mut reader, &mut next_load, frames), finish);
+            if collected.is_err() {
+                reader.abandon(&mut next_load);
+            }
             std::mem::swap(&mut load, &mut next_load);
         }
     }
@@ -131,6 +134,15 @@ impl<S: Source> Pipeline<'_, S> {
                 let whole = std::mem::replace(collected, Ok(Collected::new(self.extractor)));
                 (self.done)(span.recording, end.and_then(|seconds| whole?.conclude(self.extractor, seconds)));
             }
+        }
+    }
+}
+
+impl<S> Reader<S> {
+    /// Ends the recording that `load` starts with, if it would go on beyond it. Its result is an error already.
+    fn abandon(&mut self, load: &mut Load) {
+        if let [Span { end: end @ None, .. }] = &mut load.spans[..] {
+            (*end, self.reading) = (Some(Ok(0.0)), None);
         }
     }
 }
