@@ -121,15 +121,25 @@ pub struct WeightGradient {
 impl WeightGradient {
     /// For so many input and output channels in a group.
     pub fn new(tile: RowTile, inputs: usize, outputs: usize, variants: &Variants) -> Self {
-        const WORKGROUP_VECTORS: usize = 1024;
         let invocations = variants[Knob::GradientWorkgroup];
         let channels = outputs.next_power_of_two().min(variants[Knob::GradientChannels]);
         let sources = inputs.next_power_of_two().min(1 << (14 / tile.taps).ilog2());
         let target_members = outputs.div_ceil(channels).next_power_of_two().min(8);
         let source_members = inputs.div_ceil(sources).next_power_of_two().min(16).min(invocations / target_members);
-        let cells = 2 * target_members * channels + tile.vectors * source_members * sources;
-        let teams = (invocations / (target_members * source_members)).min(1 << (WORKGROUP_VECTORS / cells).ilog2());
-        Self { tile, channels, sources, target_members, source_members, teams }
+        let team = Self { tile, channels, sources, target_members, source_members, teams: 1 };
+        let fitting = 1 << (Variants::PORTABLE_WORKGROUP_BYTES / 4 / team.team_cells()).ilog2();
+        Self { teams: (invocations / (target_members * source_members)).min(fitting), ..team }
+    }
+
+    /// The floats that a team stages.
+    fn team_cells(&self) -> usize {
+        let [outputs, inputs, _] = self.block();
+        RowTile::SEGMENT * (outputs + self.tile.taps.min(2) * inputs)
+    }
+
+    /// The members of a team that stage one channel between them.
+    fn staging_width(&self) -> usize {
+        RowTile::SEGMENT.min(self.target_members * self.source_members)
     }
 
     /// The output channels, input channels and pieces that a workgroup takes at once.

@@ -39,6 +39,7 @@ impl Kernel {
             [1, 16, 3, 1],
             [1, 1, 8, 0],
             [3, 2, 4, 0],
+            [64, 1, 3, 0],
         ];
         let direct = shapes.into_iter().flat_map(|[inputs, outputs, taps, terms]| {
             let mut tile = RowTile::new(taps, true);

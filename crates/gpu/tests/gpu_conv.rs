@@ -54,14 +54,14 @@ fn every_algorithm_matches_the_reference_on_random_shapes() {
 #[test]
 fn odd_sizes_and_wide_tiles() {
     let context = context();
-    for input in [[2, 3, 12, 8], [2, 3, 13, 9], [2, 3, 12, 9]] {
-        check_all(&context, &case(&input, &[4, 3, 3, 3], &ConvOptions::new().padding(1)));
+    let padded = ConvOptions::new().padding(1);
+    let cases = [[2, 3, 12, 8], [2, 3, 13, 9], [2, 3, 12, 9]].map(|input| case(&input, &[4, 3, 3, 3], &padded));
+    for case in cases.into_iter().chain([case(&[1, 1, 1009], &[1, 1, 7], &ConvOptions::new())]) {
+        for algorithm in algorithms(&case.spec) {
+            assert!(run_conv(&context, &case, algorithm).error(&case.reference()) < 1e-5, "{algorithm:?}");
+        }
     }
-    check_all(&context, &case(&[1, 1, 1009], &[1, 1, 7], &ConvOptions::new()));
-    check_all(
-        &context,
-        &case(&[1, 1, 1], &[1, 1, 2], &ConvOptions::new().padding(1).padding_mode(PaddingMode::Circular)),
-    );
+    check_all(&context, &case(&[1, 1, 1], &[1, 1, 2], &padded.padding_mode(PaddingMode::Circular)));
     check_all(&context, &case(&[2, 70, 5, 17], &[130, 70, 1, 3], &ConvOptions::new().padding(Padding::Same)));
 }
 
@@ -129,9 +129,62 @@ fn runs_repeat_exactly() {
 }
 
 #[test]
-fn many_channels_avoid_fft() {
-    let spec = ConvSpec::new(&[1, 64, 128, 128], &[64, 64, 3, 3], &ConvOptions::new()).unwrap();
-    assert_ne!(block_on(GpuConv::new(&context(), spec)).unwrap().algorithm(), Algorithm::Fft);
+fn many_channels_avoid_fft_and_stay_within_the_budget_if_forced() {
+    let (context, case) = (context(), case(&[1, 64, 128, 128], &[64, 64, 3, 3], &ConvOptions::new()));
+    assert_ne!(block_on(GpuConv::new(&context, case.spec.clone())).unwrap().algorithm(), Algorithm::Fft);
+    let (parameters, output) =
+        (case.parameters.as_ref().map(|tensor| upload(&context, tensor)), poisoned(&context, case.spec.output_shape()));
+    let conv = block_on(GpuConv::new(&context, case.spec.with_algorithm(Algorithm::Fft))).unwrap();
+    let work = submit(conv.forward(&upload(&context, &case.input), parameters.as_ref(), &output));
+    assert!(work.scratch_bytes() <= case.spec.scratch_bytes());
+    assert_close(&output, &on_cpu(&case).output, "the FFT");
+}
+
+#[test]
+fn weight_gradients_of_every_team_shape_match_the_reference() {
+    let context = context();
+    for [inputs, outputs, taps] in [[64, 1, 3], [1, 20, 8], [70, 66, 1], [16, 32, 5], [5, 3, 11]] {
+        let case = case(&[2, inputs, 150], &[outputs, inputs, taps], &ConvOptions::new().padding(taps / 2));
+        check(&context, &case, &[Algorithm::Direct], &case.reference());
+    }
+}
+
+#[test]
+fn an_input_gradient_that_skips_the_rows_of_a_stride_matches_the_reference() {
+    let (context, options) = (context(), ConvOptions::new().padding(1));
+    check_all(&context, &case(&[4, 2, 11, 130], &[3, 2, 3, 3], &options.clone().stride([3, 1])));
+    // Some rows are never read.
+    check_all(&context, &case(&[4, 1, 5, 13, 250], &[2, 1, 3, 2, 2], &options.stride([2, 4, 2]).dilation([1, 2, 1])));
+}
+
+#[test]
+fn everyday_shapes_spend_few_multiplies_on_padding() {
+    let (context, direct) = (context(), || ConvOptions::new().algorithm(Algorithm::Direct));
+    let layers: [(&[usize], &[usize], ConvOptions, f64); 9] = [
+        (&[8, 256, 501], &[256, 1, 31], direct().groups(256).padding(15), 1.2),
+        (&[4, 1, 160_000], &[256, 1, 400], direct().stride(160), 1.2),
+        (&[8, 3, 224, 224], &[64, 3, 7, 7], direct().stride(2).padding(3), 1.6),
+        (&[8, 512, 7, 7], &[512, 512, 3, 3], direct().padding(1), 1.4),
+        (&[8, 64, 57, 57], &[128, 64, 3, 3], direct().stride(2).padding(1), 1.2),
+        (&[8, 96, 56, 56], &[96, 1, 3, 3], direct().groups(96).padding(1), 1.2),
+        (&[8, 96, 57, 57], &[96, 1, 3, 3], direct().groups(96).stride(2).padding(1), 2.3),
+        (&[8, 128, 28, 28], &[128, 4, 3, 3], direct().groups(32).padding(1), 1.4),
+        (&[4, 1, 128, 1024], &[192, 1, 16, 16], direct().stride(16), 2.1),
+    ];
+    for (input, weight, options, most) in layers {
+        let spec = ConvSpec::new(input, weight, &options).unwrap();
+        let plain = spec.output_shape().iter().chain(&weight[1..]).product::<usize>() as f64;
+        let empty = |shape: &[usize]| block_on(GpuTensor::empty(&context, shape)).unwrap();
+        let [input, weight, grad_weight, output] = [input, weight, weight, spec.output_shape()].map(empty);
+        let (mut conv, parameters) = (block_on(GpuConv::new(&context, spec)).unwrap(), Parameters::new(&weight, None));
+        let works = [
+            block_on(conv.forward(&input, parameters, &output)),
+            block_on(conv.input_gradient(&output, parameters, &input)),
+            block_on(conv.parameter_gradients(&input, &output, parameters, Parameters::new(&grad_weight, None))),
+        ];
+        let ratios = works.map(|work| work.unwrap().multiplies() / plain);
+        assert!(ratios.iter().all(|&ratio| ratio < most), "{ratios:?} for {:?}", input.shape());
+    }
 }
 
 #[test]

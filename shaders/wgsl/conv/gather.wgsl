@@ -1,4 +1,4 @@
-{# What the two direct kernels share: core's `Gather`, and the loading of one source row's part of a tile.
+{# What the two direct kernels share: core's `Gather`. The blocks from `places` on load a segment for the product.
    A segment is 8 neighbouring results of one row. With several taps at once, it reads 7 + taps neighbouring samples. #}
 
 {% block fields %}

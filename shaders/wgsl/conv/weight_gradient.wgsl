@@ -3,7 +3,28 @@
 // part of the segments gets a result of its own, and rows/add_parts adds them in order.
 {% set members = target_members * source_members %}
 {% set sums = sources * tile.taps %}
-{% set sum_vectors = sums.div_ceil(4) %}
+{# A team stages with `width` members side by side along time, so that loads are whole and each member has few masks. #}
+{% set width = self.staging_width() %}
+{% set staged_at_once = members / width %}
+{% set target_loads = (target_members * channels + staged_at_once - 1) / staged_at_once %}
+{% set source_loads = source_members * sources / staged_at_once %}
+
+{# Stages the 8 samples from the one that result `first` reads first, into the cells from `at` on. #}
+{% macro stage_samples(first, at) %}
+{% for p in 0..8 / width %}
+            {
+                let position = params.start + i32(({{ first }} + along + {{ p * width }}u) * params.stride + run * TAPS * params.dilation);
+                let index = {% if tile.padded %}resolve(position, params.line_len, params.mode){% else %}u32(position){% endif %};
+                let places = rows + min(index, params.line_len - 1u);
+                let shares = select(vec2f(), weights, index < params.line_len);
+                let cell = {{ at }} + cell_of(along + {{ p * width }}u, across, SOURCES);
+    {% for i in 0..source_loads %}
+                sh_cells[cell + {{ 4 * i * staged_at_once }}u] = read_source(places.x + source{{ i }}) * shares.x
+                    {%- if tile.terms == 2 %} + read_source(places.y + source{{ i }}) * shares.y{% endif %};
+    {% endfor %}
+            }
+{% endfor %}
+{% endmacro %}
 
 struct Params {
 {{ gather::Fields {} }}
@@ -24,7 +45,6 @@ struct Params {
 @group(0) @binding(4) var<storage, read> table: array<u32>;
 {% endif %}
 
-const VECTORS = {{ tile.vectors }}u;
 const TEAMS = {{ teams }}u;
 const MEMBERS = {{ members }}u;
 const TARGET_MEMBERS = {{ target_members }}u;
@@ -36,9 +56,21 @@ const SOURCES = {{ source_members * sources }}u;
 {{ window::Reader { name: "gradient", kind: "f32", windowed: *tile.windowed } }}
 {{ window::Writer { kind: "f32", activated: false } }}
 
-// For each team, a segment of each channel of the gradient, then of the source. In the end it holds their sums.
-const TEAM_CELLS = 2u * TARGETS + VECTORS * SOURCES;
-var<workgroup> sh_cells: array<vec4f, TEAMS * max(TEAM_CELLS, MEMBERS * {{ sum_vectors }}u)>;
+// For each team, a segment of each channel of the gradient, then of the source. Several taps reach into the next
+// segment, so the source then has two, which take turns and are each staged once. In the end the cells hold the sums.
+const SUMS = {{ sums }}u;
+const TEAM_CELLS = {{ self.team_cells() }}u;
+// Not vectors, since a write to one component may race with the others.
+var<workgroup> sh_cells: array<f32, TEAMS * max(TEAM_CELLS, MEMBERS * SUMS)>;
+
+// A segment lies by half, channel and place, so that neighbours read neighbouring quads.
+fn cell_of(place: u32, channel: u32, channels: u32) -> u32 {
+    return (place / 4u * channels + channel) * 4u + place % 4u;
+}
+
+fn quad(cell: u32) -> vec4f {
+    return vec4f(sh_cells[cell], sh_cells[cell + 1u], sh_cells[cell + 2u], sh_cells[cell + 3u]);
+}
 
 @compute @workgroup_size(TEAMS * MEMBERS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
@@ -53,7 +85,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let part = number;
     let team = invocation / MEMBERS;
     let member = invocation % MEMBERS;
-    let cells = team * TEAM_CELLS;
+    let along = member % {{ width }}u;
+    let across = member / {{ width }}u;
+    let gradient_cells = team * TEAM_CELLS;
+    let source_cells = gradient_cells + 8u * TARGETS;
 
     let row_pieces = (params.count + 8u * params.piece - 1u) / (8u * params.piece);
     let item_rows = {% if tile.terms > 0 %}list_len(slot){% else %}params.target_rows{% endif %};
@@ -61,10 +96,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let rounds = (pieces + params.parts * TEAMS - 1u) / (params.parts * TEAMS);
     let source_plane = params.source_rows * params.line_len;
     let target_plane = params.target_rows * params.count;
+{% for i in 0..target_loads %}
+    let target{{ i }} = min(target_tile * TARGETS + across + {{ i * staged_at_once }}u, params.targets - 1u) * target_plane;
+{% endfor %}
+{% for i in 0..source_loads %}
+    let source{{ i }} = min(source_tile * SOURCES + across + {{ i * staged_at_once }}u, params.sources - 1u) * source_plane;
+{% endfor %}
 
 {% for o in 0..channels %}
-    {% for s in 0..4 * sum_vectors %}
-    {% if s < sums %}var{% else %}let{% endif %} sum{{ o }}_{{ s }} = 0.0;
+    {% for s in 0..sums %}
+    var sum{{ o }}_{{ s }} = 0.0;
     {% endfor %}
 {% endfor %}
     for (var round = params.first_round; round < min(rounds, params.end_round); round++) {
@@ -75,43 +116,47 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let weights = blend.weights * f32(wanted < pieces);
         let rows = source_origin() + (item * params.groups + group) * params.sources * source_plane + blend.rows * params.line_len;
         let gradient_row = gradient_origin() + (item * params.groups + group) * params.targets * target_plane + blend.key * params.count;
+        let piece_start = wanted % row_pieces * params.piece * 8u;
+{% if tile.taps > 1 %}
+        workgroupBarrier();
+{{ stage_samples("piece_start", "source_cells") }}
+{% endif %}
 
         // The channel-mixing loop.
         for (var segment = 0u; segment < params.piece; segment++) {
-            let first = (wanted % row_pieces * params.piece + segment) * 8u;
-{{ gather::Places { tile: tile, tap: "run * TAPS" } }}
+            let first = piece_start + 8u * segment;
             workgroupBarrier();
-{% for i in 0..channels.div_ceil(*source_members) %}
-            {% if (i + 1) * source_members > channels %}if member + {{ i * members }}u < TARGETS {% endif %}{
-                let staged = member + {{ i * members }}u;
-                let start = gradient_row + min(target_tile * TARGETS + staged, params.targets - 1u) * target_plane;
-    {% for half in 0..2 %}
-                sh_cells[cells + {{ half }}u * TARGETS + staged] = vec4f(
-        {% for t in 4 * half..4 * half + 4 %}
-                    select(0.0, read_gradient(start + min(first + {{ t }}u, params.count - 1u)), first + {{ t }}u < params.count),
-        {% endfor %}
-                );
+{% if tile.taps > 1 %}
+            let segment0 = source_cells + segment % 2u * 8u * SOURCES;
+            let segment1 = source_cells + (segment + 1u) % 2u * 8u * SOURCES;
+{{ stage_samples("first + 8u", "segment1") }}
+{% else %}
+            let segment0 = source_cells;
+{{ stage_samples("first", "segment0") }}
+{% endif %}
+{% for p in 0..8 / width %}
+            {% if staged_at_once > target_members * channels %}if across < TARGETS {% endif %}{
+                let index = first + along + {{ p * width }}u;
+                let place = gradient_row + min(index, params.count - 1u);
+                let cell = gradient_cells + cell_of(along + {{ p * width }}u, across, TARGETS);
+    {% for i in 0..target_loads %}
+                sh_cells[cell + {{ 4 * i * staged_at_once }}u] = select(0.0, read_gradient(place + target{{ i }}), index < params.count);
     {% endfor %}
-            }
-{% endfor %}
-{% for i in 0..sources.div_ceil(*target_members) %}
-            {% if (i + 1) * target_members > sources %}if member + {{ i * members }}u < SOURCES {% endif %}{
-            let staged = member + {{ i * members }}u;
-            let offsets = rows + min(source_tile * SOURCES + staged, params.sources - 1u) * source_plane;
-{{ gather::Stage { tile: tile, memory: "sh_cells", at: "cells + 2u * TARGETS + staged", stride: "SOURCES" } }}
             }
 {% endfor %}
             workgroupBarrier();
             // An invocation's channels are spread out, so that neighbours read neighbouring cells.
-{% for c in 0..sources %}
-    {% for vector in 0..tile.vectors %}
-            let x{{ c }}_{{ vector }} = sh_cells[cells + 2u * TARGETS + {{ vector }}u * SOURCES + {{ c }}u * SOURCE_MEMBERS + member / TARGET_MEMBERS];
+{% for vector in 0..tile.vectors %}
+            let samples{{ vector }} = segment{{ vector / 2 }} + cell_of({{ vector % 2 * 4 }}u, member / TARGET_MEMBERS, SOURCES);
+    {% for c in 0..sources %}
+            let x{{ c }}_{{ vector }} = quad(samples{{ vector }} + {{ 4 * c * source_members }}u);
     {% endfor %}
 {% endfor %}
+            let gradients = gradient_cells + 4u * (member % TARGET_MEMBERS);
 {% for o in 0..channels %}
     {% for half in 0..2 %}
             {
-                let g = sh_cells[cells + {{ half }}u * TARGETS + {{ o }}u * TARGET_MEMBERS + member % TARGET_MEMBERS];
+                let g = quad(gradients + cell_of({{ 4 * half }}u, {{ o * target_members }}u, TARGETS));
         {% for s in 0..sums %}
             {% set at = 4 * half + s % tile.taps %}
                 sum{{ o }}_{{ s }} = {% for t in 0..4 %}fma(g[{{ t }}], x{{ s / tile.taps }}_{{ (at + t) / 4 }}[{{ (at + t) % 4 }}], {% endfor %}sum{{ o }}_{{ s }}))));
@@ -126,8 +171,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let corner = vec3u(target_tile * TARGETS, source_tile * SOURCES, run * TAPS);
 {% for o in 0..channels %}
     workgroupBarrier();
-    {% for vector in 0..sum_vectors %}
-    sh_cells[invocation * {{ sum_vectors }}u + {{ vector }}u] = vec4f({% for s in 4 * vector..4 * vector + 4 %}sum{{ o }}_{{ s }}, {% endfor %});
+    {% for s in 0..sums %}
+    sh_cells[invocation * SUMS + {{ s }}u] = sum{{ o }}_{{ s }};
     {% endfor %}
     workgroupBarrier();
     add_teams(invocation, first_weight, corner + vec3u({{ o }}u * TARGET_MEMBERS, 0u, 0u));
@@ -136,13 +181,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 
 // Adds up what the teams hold of one output channel of each member. `corner` is member 0's output, input and tap.
 fn add_teams(invocation: u32, first_weight: u32, corner: vec3u) {
-    const SUMS = {{ sums }}u;
     for (var index = invocation; index < MEMBERS * SUMS; index += TEAMS * MEMBERS) {
         let member = index / SUMS;
         let sum = index % SUMS;
         var total = 0.0;
         for (var team = 0u; team < TEAMS; team++) {
-            total += sh_cells[(team * MEMBERS + member) * {{ sum_vectors }}u + sum / 4u][sum % 4u];
+            total += sh_cells[team * MEMBERS * SUMS + index];
         }
         let at = corner + vec3u(member % TARGET_MEMBERS, sum / TAPS * SOURCE_MEMBERS + member / TARGET_MEMBERS, sum % TAPS);
         if all(at < vec3u(params.targets, params.sources, params.taps)) {

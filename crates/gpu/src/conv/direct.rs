@@ -2,7 +2,6 @@
 
 use descant_core::conv::PaddingMode;
 use descant_core::conv::plan::{Gather, Pass, RowMap, TimeMap};
-use descant_core::harmonic::RowTable;
 use descant_shaders::{Kernel, Product, RowTile, WeightGradient};
 
 use super::step::Call;
@@ -30,12 +29,13 @@ struct Table {
 }
 
 impl Table {
-    fn new(context: &Context, table: &RowTable, by_slot: bool) -> Result<Self> {
-        let (mut lists, mut terms) = (vec![Vec::new(); if by_slot { table.slots() } else { table.rows() }], 1);
-        for (row, slot) in (0..table.rows()).flat_map(|row| (0..table.slots()).map(move |slot| (row, slot))) {
+    fn new(context: &Context, map: &RowMap, by_slot: bool) -> Result<Self> {
+        let (rows, slots) = (map.rows()[1], map.slots());
+        let (mut lists, mut terms, mut spare) = (vec![Vec::new(); if by_slot { slots } else { rows }], 1, None);
+        for (row, slot) in (0..rows).flat_map(|row| (0..slots).map(move |slot| (row, slot))) {
             let (list, key) = if by_slot { (slot, row) } else { (row, slot) };
-            let blends = table.terms(row, slot).chunk_by(|a, b| a.anchor == b.anchor).flat_map(|terms| terms.chunks(2));
-            for blend in blends {
+            let anchors = map.terms(row, slot, &mut spare).chunk_by(|a, b| a.anchor == b.anchor);
+            for blend in anchors.flat_map(|terms| terms.chunks(2)) {
                 let (first, second) = (blend[0], blend.get(1));
                 let (other_row, other_weight) = second.map_or((first.row, 0.0), |term| (term.row, term.weight));
                 lists[list].push([
@@ -139,11 +139,23 @@ fn gradient_tiles(gather: &Gather, kernel: &WeightGradient) -> usize {
     gather.groups * gather.targets.div_ceil(outputs) * gather.sources.div_ceil(inputs) * gather.rows.slots() * taps
 }
 
-/// The segments in a piece, and the pieces in a row.
-fn row_pieces(gather: &Gather) -> (usize, usize) {
+/// The segments in a piece, and the pieces in a row. Pieces are short where long ones would leave teams without any.
+fn row_pieces(gather: &Gather, kernel: &WeightGradient) -> (usize, usize) {
     let segments = gather.time.count.div_ceil(RowTile::SEGMENT);
-    let pieces = segments.div_ceil(16);
-    (segments.div_ceil(pieces), pieces)
+    let to_fill = kernel.block()[2] / (gather.batch * gather.rows.rows()[1]).max(1);
+    let piece = segments.div_ceil(segments.div_ceil(16).max(to_fill));
+    (piece, segments.div_ceil(piece))
+}
+
+/// Whether regular rows should be listed. In the input gradient of a stride before time, most slots of a row read
+/// nothing. A list skips those, but keeps each workgroup to one row, which a short row leaves partly idle.
+fn repays_listing(context: &Context, gather: &Gather, winograd: bool) -> bool {
+    const MAX_ENTRIES: usize = 1 << 18;
+    let kernel = Product::new(row_tile(&gather.time), gather.sources, gather.targets, winograd, context.variants());
+    let segments = gather.batch * gather.time.count.div_ceil(RowTile::SEGMENT);
+    let listed = gather.rows.density() * segments.next_multiple_of(kernel.block()[1]) as f64;
+    let entries = gather.rows.rows()[1].saturating_mul(gather.rows.slots());
+    listed < 0.8 * segments as f64 && entries <= MAX_ENTRIES.min(context.binding_floats() / 8)
 }
 
 impl Direct {
@@ -156,16 +168,17 @@ impl Direct {
     ) -> Result<Self> {
         const WORKGROUPS_TO_FILL_A_GPU: usize = 1024;
         let (gather, by_slot) = (&gathers[0], pass == Pass::WeightGradient);
-        let table = match &gather.rows {
-            RowMap::Table(table) => Some(Table::new(context, table, by_slot)?),
-            RowMap::Regular { .. } => None,
-        };
+        let listed = matches!(gather.rows, RowMap::Table(_)) || repays_listing(context, gather, winograd);
+        let table = listed.then(|| Table::new(context, &gather.rows, by_slot)).transpose()?;
         let parts = by_slot.then(|| {
             let kernel =
                 WeightGradient::new(row_tile(&gather.time), gather.sources, gather.targets, context.variants());
-            let rounds = (gather.batch * gather.rows.rows()[1] * row_pieces(gather).1).div_ceil(kernel.block()[2]);
+            let rounds =
+                (gather.batch * gather.rows.rows()[1] * row_pieces(gather, &kernel).1).div_ceil(kernel.block()[2]);
             let fitting = (budget / 4).min(context.binding_floats()).min(1 << 20) / gather.weight_len();
-            WORKGROUPS_TO_FILL_A_GPU.div_ceil(gradient_tiles(gather, &kernel)).min(rounds).min(fitting).max(1)
+            let most = WORKGROUPS_TO_FILL_A_GPU.div_ceil(gradient_tiles(gather, &kernel)).min(fitting).max(1);
+            // Parts beyond these would only pad the last round.
+            rounds.div_ceil(rounds.div_ceil(most).max(1)).max(1)
         });
         Ok(Self { gathers, winograd, table, parts })
     }
@@ -279,8 +292,7 @@ impl Direct {
 
     fn weight_gradient(&self, builder: &mut Builder, parts: usize, call: Call, target: View) {
         let gather = &self.gathers[0];
-        let ([source_len, gradient_len], weights, (piece, row_pieces)) =
-            (item_lens(gather), gather.weight_len(), row_pieces(gather));
+        let ([source_len, gradient_len], weights) = (item_lens(gather), gather.weight_len());
         let (rows, mean_rows) = self
             .table
             .as_ref()
@@ -297,6 +309,7 @@ impl Direct {
                     gather.targets,
                     builder.context.variants(),
                 );
+                let (piece, row_pieces) = row_pieces(gather, &kernel);
                 let rounds = pieces(
                     (items.len() * rows * row_pieces).div_ceil(parts * kernel.block()[2]),
                     MAX_TURNS / (piece + 1),
