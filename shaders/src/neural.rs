@@ -44,15 +44,18 @@ pub struct NeuralPlane {
 }
 
 impl NeuralPlane {
+    /// The rest of the last invocation's frames, and those of two more rounds of bins in the widest workgroup.
+    pub const SPARE_FRAMES: usize = 11;
+
     /// Between frames of these bins and channels.
     pub fn new([input_bins, inputs]: [usize; 2], [bins, outputs]: [usize; 2], variants: &Variants) -> Self {
         let (lanes, cells) = (variants[Knob::NeuralWorkgroup], variants[Knob::NeuralCells]);
         Self { input_bins, inputs, bins, outputs, blended: false, residual: false, context: false, lanes, cells }
     }
 
-    /// The cells that a workgroup writes. The last may run over the end by less than this.
-    pub fn workgroup_cells(&self) -> usize {
-        self.lanes * self.cells
+    /// The workgroups that write `frames`. They may run on for up to [`SPARE_FRAMES`](Self::SPARE_FRAMES) more.
+    pub fn workgroups(&self, frames: usize) -> usize {
+        (frames.div_ceil(self.cells) * self.bins).div_ceil(self.lanes)
     }
 }
 

@@ -29,7 +29,7 @@ pub enum Knob {
     MixWorkgroup,
     /// The radix of the melody analysis's FFT.
     PeaksRadix,
-    /// The cells that an invocation sums in a layer of the salience network.
+    /// The frames of one bin that an invocation sums in a layer of the salience network.
     NeuralCells,
     /// The invocations in its workgroup.
     NeuralWorkgroup,

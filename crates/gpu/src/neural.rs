@@ -35,16 +35,13 @@ struct Layer {
     /// Pooling, and the context's update.
     context: Option<[Stage; 2]>,
     plane: Stage,
-    bins: usize,
-    workgroup_cells: usize,
+    kernel: NeuralPlane,
     multiplies: usize,
 }
 
 impl GpuNetwork {
     /// Frames in a piece, whose two planes take 56 MiB each.
     const PIECE_FRAMES: usize = 4096;
-    /// The last workgroup of a plane runs into at most this many more.
-    const SPARE_FRAMES: usize = 5;
 
     /// Compiles the kernels and uploads the weights.
     pub async fn new(context: &Context, model: &Model) -> Result<Self> {
@@ -105,7 +102,7 @@ impl GpuNetwork {
 
     /// The most frames in a piece.
     fn room(&self) -> usize {
-        (self.context.binding_floats() / (BINS * WIDTH) - Self::SPARE_FRAMES).min(Self::PIECE_FRAMES)
+        (self.context.binding_floats() / (BINS * WIDTH) - NeuralPlane::SPARE_FRAMES).min(Self::PIECE_FRAMES)
     }
 
     /// The samples, starts and ages of some frames.
@@ -116,7 +113,7 @@ impl GpuNetwork {
         [
             context.upload_pooled(samples),
             context.upload_pooled(&starts.iter().map(|start| start - starts[0]).collect::<Vec<_>>()),
-            context.upload_pooled(&ages.chain([0; Self::SPARE_FRAMES]).collect::<Vec<_>>()),
+            context.upload_pooled(&ages.chain([0; NeuralPlane::SPARE_FRAMES]).collect::<Vec<_>>()),
         ]
     }
 
@@ -125,7 +122,7 @@ impl GpuNetwork {
         let context = &self.context;
         let [spectra, records, rows, mut source, mut result] =
             [2 * (INPUT_BINS + 1), 2 * (WIDTH + STATE), ROW_FLOATS, BINS * WIDTH, BINS * WIDTH]
-                .map(|floats| context.borrow_buffer(floats * (frames + Self::SPARE_FRAMES), STORAGE));
+                .map(|floats| context.borrow_buffer(floats * (frames + NeuralPlane::SPARE_FRAMES), STORAGE));
         let light =
             |stage: &Stage, buffers: &[&Pooled]| (stage.dispatch(context, None, buffers.iter().copied(), frames), 0.0);
         let mut dispatches =
@@ -136,7 +133,7 @@ impl GpuNetwork {
                 dispatches.extend([light(pool, &[&source, &records]), light(update, &[ages, &records])]);
                 buffers.push(&records);
             }
-            let workgroups = (frames * layer.bins).div_ceil(layer.workgroup_cells);
+            let workgroups = layer.kernel.workgroups(frames);
             dispatches.push((
                 layer.plane.dispatch(context, None, buffers, workgroups),
                 frames as f64 * layer.multiplies as f64,
@@ -159,7 +156,7 @@ impl Layer {
         (kernel.residual, kernel.context) = (plane.residual.is_some(), plane.context.is_some());
         let taps: Vec<f32> =
             plane.taps.iter().flat_map(|tap| [tap.lag as f32, tap.shift as f32, tap.share, 0.0]).collect();
-        let [bins, outputs] = plane.output;
+        let [_, outputs] = plane.output;
         let params = params!(
             weights = plane.taps.len(),
             bias = plane.taps.len() + plane.weights.len() / 4,
@@ -169,10 +166,9 @@ impl Layer {
         let table = [&taps[..], &plane.weights, &plane.bias].concat();
         Self {
             context: plane.context.as_ref().map(|summary| context_stages(context, summary)),
-            bins,
-            workgroup_cells: kernel.workgroup_cells(),
             multiplies: plane.multiplies(),
-            plane: stage(context, Neural::Plane(kernel), &params, &table),
+            plane: stage(context, Neural::Plane(kernel.clone()), &params, &table),
+            kernel,
         }
     }
 }

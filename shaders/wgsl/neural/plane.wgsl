@@ -1,5 +1,5 @@
-// A layer of the trunk, with its bias, ReLU and residual. An invocation holds every output channel of {{ cells }} cells, and all
-// invocations read the same weights at once. The twin of `convolve` in core's neural reference.
+// A layer of the trunk, with its bias, ReLU and residual. An invocation holds every output channel of one bin in
+// {{ cells }} frames, and all invocations read the same weights at once. The twin of `convolve` in core's neural reference.
 {% set groups_in = inputs.div_ceil(4) %}
 {% set groups_out = outputs / 4 %}
 
@@ -27,26 +27,15 @@ const SOURCE_BINS = {{ input_bins }}u;
 const SOURCE_FRAME = {{ groups_in }}u * SOURCE_BINS;
 const RESULT_BINS = {{ bins }}u;
 
-// Where a cell reads in `source` and with what weight, which is 0 off the axis and before the recording.
-struct Place {
-    at: u32,
-    weight: f32,
-}
-
-fn locate(frame: u32, age: u32, lag: u32, bin: u32, weight: f32) -> Place {
-    let inside = lag <= age && bin < SOURCE_BINS;
-    return Place(select(0u, (frame - lag) * SOURCE_FRAME + bin, inside), select(0.0, weight, inside));
-}
-
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let bin = (group.x * LANES + lane) % RESULT_BINS;
 {% for c in 0..cells %}
-    let cell{{ c }} = (group.x * {{ cells }}u + {{ c }}u) * LANES + lane;
-    let frame{{ c }} = cell{{ c }} / RESULT_BINS;
-    let bin{{ c }} = cell{{ c }} % RESULT_BINS;
+    let frame{{ c }} = (group.x * LANES + lane) / RESULT_BINS * {{ cells }}u + {{ c }}u;
+    let origin{{ c }} = frame{{ c }} * SOURCE_FRAME;
     let age{{ c }} = ages[frame{{ c }}];
     {% for o in 0..groups_out %}
-    var sum{{ c }}_{{ o }} = tables[params.bias + bin{{ c }} * params.bias_stride + {{ o }}u]
+    var sum{{ c }}_{{ o }} = tables[params.bias + bin * params.bias_stride + {{ o }}u]
         {%- if context %} + records[(frame{{ c }} * RECORD + RECORD_BIAS) / 4u + {{ o }}u]{% endif %};
     {% endfor %}
 {% endfor %}
@@ -56,17 +45,20 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let lag = u32(tap.x);
         let shift = bitcast<u32>(i32(tap.y));
         let weights = params.weights + index * {{ inputs * groups_out }}u;
+        // What lies off the axis or before the recording is read elsewhere, and has no weight.
+        let bins = bin + shift + vec2u(0u, 1u);
+        let places = min(bins, vec2u(SOURCE_BINS - 1u));
+        let shares = select(vec2f(), vec2f(1.0 - tap.z, tap.z), bins < vec2u(SOURCE_BINS));
 {% for c in 0..cells %}
-        let below{{ c }} = locate(frame{{ c }}, age{{ c }}, lag, bin{{ c }} + shift, 1.0 - tap.z);
-    {% if blended %}
-        let above{{ c }} = locate(frame{{ c }}, age{{ c }}, lag, bin{{ c }} + shift + 1u, tap.z);
-    {% endif %}
+        let start{{ c }} = select(0u, origin{{ c }} - lag * SOURCE_FRAME, lag <= age{{ c }});
+        let shares{{ c }} = select(vec2f(), shares, lag <= age{{ c }});
 {% endfor %}
 {% for g in 0..groups_in %}
         {
+            let at = places + {{ g }}u * SOURCE_BINS;
     {% for c in 0..cells %}
-            let x{{ c }} = source[below{{ c }}.at + {{ g }}u * SOURCE_BINS] * below{{ c }}.weight
-                {%- if blended %} + source[above{{ c }}.at + {{ g }}u * SOURCE_BINS] * above{{ c }}.weight{% endif %};
+            let x{{ c }} = source[start{{ c }} + at.x] * shares{{ c }}.x
+                {%- if blended %} + source[start{{ c }} + at.y] * shares{{ c }}.y{% endif %};
     {% endfor %}
     {% for part in 0..(inputs - 4 * g).min(4) %}
         {% for o in 0..groups_out %}
@@ -79,11 +71,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
 {% for c in 0..cells %}
     {% if residual %}
-    let kept{{ c }} = locate(frame{{ c }}, age{{ c }}, params.residual_lag, bin{{ c }}, 1.0);
+    let keeps{{ c }} = params.residual_lag <= age{{ c }} && bin < SOURCE_BINS;
+    let kept{{ c }} = select(0u, origin{{ c }} - params.residual_lag * SOURCE_FRAME + bin, keeps{{ c }});
     {% endif %}
     {% for o in 0..groups_out %}
-    result[(frame{{ c }} * {{ groups_out }}u + {{ o }}u) * RESULT_BINS + bin{{ c }}] = max(sum{{ c }}_{{ o }}, vec4f())
-        {%- if residual %} + source[kept{{ c }}.at + {{ o }}u * SOURCE_BINS] * kept{{ c }}.weight{% endif %};
+    result[(frame{{ c }} * {{ groups_out }}u + {{ o }}u) * RESULT_BINS + bin] = max(sum{{ c }}_{{ o }}, vec4f())
+        {%- if residual %} + source[kept{{ c }} + {{ o }}u * SOURCE_BINS] * f32(keeps{{ c }}){% endif %};
     {% endfor %}
 {% endfor %}
 }
