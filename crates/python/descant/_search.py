@@ -51,13 +51,24 @@ class Index:
         return Index, (self.path, self.extractor)
 
     def add(self, *paths: AnyPath) -> Additions:
-        """Adds the MIDI files and recordings, in folders too, that are new or changed."""
+        """Adds the MIDI files and recordings, in folders too, that are new or changed.
+
+        It raises `ValueError` if the paths hold none at all.
+        """
         added, updated, unchanged, skipped = _native.add_songs(self.path, paths, self.extractor._native)
+        if not (added or updated or unchanged or skipped):
+            raise ValueError(f"no MIDI files or recordings found in {list(map(os.fspath, paths))}")
         return Additions(added, updated, unchanged, dict(skipped))
 
     def remove(self, *paths: AnyPath) -> list[str]:
-        """Takes out these songs and those below these folders, and returns their names. No file is deleted."""
-        return _native.remove_songs(self.path, paths)
+        """Takes out these songs and those below these folders, and returns their names. No file is deleted.
+
+        A path that names no song raises `ValueError`, after the others have been taken out.
+        """
+        removed, unknown = _native.remove_songs(self.path, paths)
+        if unknown:
+            raise ValueError(f"not in the index: {', '.join(map(str, unknown))}; {len(removed)} removed")
+        return removed
 
     def songs(self) -> dict[str, float]:
         """The length in seconds of each song."""

@@ -1,96 +1,15 @@
 //! Ordinary and harmonic convolution, forward and backward.
 
-use descant::conv::{Algorithm, ConvOptions, ConvSpec, CpuConv, Padding, PaddingMode, Parameters, PerAxis};
+use descant::conv::{ConvOptions, ConvSpec, CpuConv, Parameters};
 use descant::harmonic::{Anchors, Harmonics, Scale};
 use descant::{AsTensor, Compute, Gradients, Tensor, TensorView};
 use pyo3::prelude::*;
 
-use crate::arguments::{choice, unsigned};
 use crate::arrays::{Input, Output};
 use crate::error::{Result, refused};
 use crate::plans::{Plan, with_plan};
+use crate::recipe::Recipe;
 use crate::{device, threads};
-
-const PADDINGS: [(&str, Padding); 3] =
-    [("valid", Padding::Valid), ("same", Padding::Same), ("causal", Padding::Causal)];
-const PADDING_MODES: [(&str, PaddingMode); 5] = [
-    ("zeros", PaddingMode::Zeros),
-    ("constant", PaddingMode::Zeros),
-    ("reflect", PaddingMode::Reflect),
-    ("replicate", PaddingMode::Replicate),
-    ("circular", PaddingMode::Circular),
-];
-const ALGORITHMS: [(&str, Algorithm); 5] = [
-    ("auto", Algorithm::Auto),
-    ("direct", Algorithm::Direct),
-    ("winograd", Algorithm::Winograd),
-    ("fft", Algorithm::Fft),
-    ("lowered", Algorithm::Lowered),
-];
-
-/// The package's `Recipe`: everything about a convolution but its operands.
-#[derive(FromPyObject)]
-pub struct Recipe {
-    stride: Vec<i64>,
-    padding_rule: Option<String>,
-    padding_ends: Vec<i64>,
-    padding_mode: String,
-    dilation: Vec<i64>,
-    groups: i64,
-    anchor: Option<i64>,
-    bins_per_octave: Option<f64>,
-    algorithm: String,
-    scratch_bytes: Option<i64>,
-    device: String,
-}
-
-impl Recipe {
-    fn options(&self) -> Result<ConvOptions> {
-        let per_axis =
-            |name, values: &[i64]| values.iter().map(|&value| unsigned(name, value)).collect::<Result<Vec<usize>>>();
-        let padding = match &self.padding_rule {
-            Some(rule) => choice("padding", rule, &PADDINGS)?,
-            None => {
-                let ends = per_axis("padding", &self.padding_ends)?;
-                Padding::Ends(PerAxis(ends.as_chunks().0.iter().map(|&[before, after]| (before, after)).collect()))
-            }
-        };
-        let options = ConvOptions::new()
-            .stride(per_axis("stride", &self.stride)?)
-            .padding(padding)
-            .padding_mode(choice("padding_mode", &self.padding_mode, &PADDING_MODES)?)
-            .dilation(per_axis("dilation", &self.dilation)?)
-            .groups(unsigned("groups", self.groups)?)
-            .algorithm(choice("algorithm", &self.algorithm, &ALGORITHMS)?);
-        Ok(match self.scratch_bytes {
-            Some(bytes) => options.scratch_bytes(unsigned("scratch_bytes", bytes)?),
-            None => options,
-        })
-    }
-
-    fn spec(&self, input: &[usize], parameters: Parameters<&[usize]>) -> Result<(ConvSpec, ConvOptions)> {
-        for (name, shape) in [("bias", parameters.bias), ("mix", parameters.mix)] {
-            if let Some(shape) = shape.filter(|shape| shape.len() != 1) {
-                return Err(refused(name, "a vector", format_args!("of shape {shape:?}")));
-            }
-        }
-        let options = self.options()?;
-        let Some(anchor) = self.anchor else {
-            return Ok((ConvSpec::new(input, parameters.weight, &options)?, options));
-        };
-        let anchors = match parameters.mix {
-            Some(_) if anchor != 1 => return Err(refused("anchor", "1 when anchors are mixed", anchor)),
-            Some(shape) => Anchors::Mixed(shape[0]),
-            None => Anchors::One(unsigned("anchor", anchor)?),
-        };
-        let harmonics = Harmonics { scale: scale(self.bins_per_octave), anchors };
-        Ok((ConvSpec::harmonic(input, parameters.weight, harmonics, &options)?, options))
-    }
-}
-
-pub fn scale(bins_per_octave: Option<f64>) -> Scale {
-    bins_per_octave.map_or(Scale::Linear, |bins_per_octave| Scale::Log { bins_per_octave })
-}
 
 impl Plan for CpuConv {
     type Key = ConvSpec;
@@ -103,12 +22,6 @@ impl Plan for CpuConv {
         // Rearranged weights are outside the scratch memory.
         self.scratch_bytes() + size_of::<f32>() * self.spec().weight_shape().iter().product::<usize>()
     }
-}
-
-/// The shape of the output. It refuses what the convolution would.
-#[pyfunction]
-pub fn conv_shape(recipe: Recipe, input: Vec<usize>, weight: Vec<usize>) -> Result<Vec<usize>> {
-    Ok(recipe.spec(&input, Parameters::new(&weight, None))?.0.output_shape().to_vec())
 }
 
 #[pyfunction]

@@ -28,14 +28,33 @@ fn claim_drivers() -> Result<()> {
     }
 }
 
+/// What a name asks for.
+pub enum Name {
+    Auto,
+    Cpu,
+    /// An adapter by its index, or else the best.
+    Gpu(Option<usize>),
+}
+
+impl Name {
+    /// Opens nothing, so the adapter may be absent.
+    pub fn parse(argument: &'static str, name: &str) -> Result<Self> {
+        match (name, name.strip_prefix("gpu:").map(str::parse)) {
+            ("auto", _) => Ok(Self::Auto),
+            ("cpu", _) => Ok(Self::Cpu),
+            ("gpu", _) => Ok(Self::Gpu(None)),
+            (_, Some(Ok(index))) => Ok(Self::Gpu(Some(index))),
+            _ => Err(refused(argument, r#""auto", "cpu", "gpu" or "gpu:N""#, format_args!("{name:?}"))),
+        }
+    }
+}
+
 /// The device for an extractor. Where a GPU is out of reach after `fork`, `auto` is the CPU.
 pub fn named(py: Python<'_>, name: &str) -> Result<Device> {
-    let index = match (name, name.strip_prefix("gpu:").map(str::parse)) {
-        ("auto", _) => return Ok(claim_drivers().map_or(Device::Cpu, |()| Device::Auto)),
-        ("cpu", _) => return Ok(Device::Cpu),
-        ("gpu", _) => None,
-        (_, Some(Ok(index))) => Some(index),
-        _ => return Err(refused("device", r#""auto", "cpu", "gpu" or "gpu:N""#, format_args!("{name:?}"))),
+    let index = match Name::parse("device", name)? {
+        Name::Auto => return Ok(claim_drivers().map_or(Device::Cpu, |()| Device::Auto)),
+        Name::Cpu => return Ok(Device::Cpu),
+        Name::Gpu(index) => index,
     };
     claim_drivers()?;
     let open = || OPEN.lock().unwrap_or_else(PoisonError::into_inner);

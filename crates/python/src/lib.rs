@@ -15,6 +15,7 @@ mod interrupt;
 mod neural;
 mod peaks;
 mod plans;
+mod recipe;
 mod search;
 mod settings;
 mod threads;
@@ -29,13 +30,14 @@ mod _native {
     #[pymodule_export]
     use crate::{
         audio::read_audio,
-        conv::{conv, conv_gradients, conv_shape},
+        conv::{conv, conv_gradients},
         curve::{read_track, transcribe},
         device::devices,
         extractor::Extractor,
         neural::{LiveMelody, neural_features},
         peaks::{Peaks, track},
         plans::clear_plans,
+        recipe::{check_layer, conv_shape},
         search::{Index, add_songs, remove_songs},
         settings::settings,
         threads::{get_num_threads, set_num_threads},

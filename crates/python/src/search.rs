@@ -67,8 +67,9 @@ pub fn add_songs(py: Python<'_>, file: PathBuf, paths: Vec<PathBuf>, extractor: 
     Ok((summary.added, summary.updated, summary.unchanged, skipped))
 }
 
-/// The songs that were removed.
+/// The songs that were removed, and the paths that named none.
 #[pyfunction]
-pub fn remove_songs(py: Python<'_>, file: PathBuf, paths: Vec<PathBuf>) -> Result<Vec<String>> {
-    Ok(py.detach(|| IndexFile::new(&file).remove(&paths)).map_err(|error| Exception::at(&file, error))?.songs)
+pub fn remove_songs(py: Python<'_>, file: PathBuf, paths: Vec<PathBuf>) -> Result<(Vec<String>, Vec<PathBuf>)> {
+    let removal = py.detach(|| IndexFile::new(&file).remove(&paths)).map_err(|error| Exception::at(&file, error))?;
+    Ok((removal.songs, removal.unknown))
 }

@@ -12,7 +12,7 @@ use crate::arguments::{choice, unsigned};
 use crate::arrays::{Input, Output};
 use crate::error::{Result, refused};
 use crate::plans::{Plan, with_plan};
-use crate::{conv, device, threads};
+use crate::{device, recipe, threads};
 
 type Array<'py> = Bound<'py, PyAny>;
 /// `n_fft`, `hop_length`, `win_length` and `center`.
@@ -57,7 +57,7 @@ impl Plan for CpuTransform {
             Transform::Istft(options, length) => planned!(CpuIstft, IstftSpec::new(shape, options, length), 3),
             Transform::Spectrogram(options) => planned!(CpuSpectrogram, SpectrogramSpec::new(shape, options), 1),
             Transform::Lower { harmonics, anchor, bins_per_octave } => {
-                let place = Harmonics { scale: conv::scale(bins_per_octave), anchors: Anchors::One(anchor) };
+                let place = Harmonics { scale: recipe::scale(bins_per_octave), anchors: Anchors::One(anchor) };
                 let plan = CpuLower::new(LowerSpec::new(shape, harmonics, place)?);
                 let output_shape = plan.spec().output_shape.clone();
                 (

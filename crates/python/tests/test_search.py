@@ -40,6 +40,15 @@ def test_changes_by_any_writer_are_seen(index, tmp_path):
     assert removed.endswith("rising.wav") and len(index.songs()) == 1
 
 
+def test_paths_that_name_no_song_are_refused(index, tmp_path):
+    (tmp_path / "bare").mkdir()
+    with pytest.raises(ValueError, match="no MIDI files or recordings found in .*bare"):
+        index.add(tmp_path / "bare")
+    with pytest.raises(ValueError, match="not in the index: typo.wav; 1 removed"):
+        index.remove("typo.wav", tmp_path / "songs" / "rising.wav")
+    assert len(index.songs()) == 1
+
+
 def test_bad_queries_and_files_are_named(index, tmp_path):
     with pytest.raises(ValueError, match="query"):
         index.search(np.zeros(80_000), 16_000)

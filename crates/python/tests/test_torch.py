@@ -196,6 +196,36 @@ def test_layers_pickle_and_infer():
     assert "bins_per_octave=12" in repr(layer)
 
 
+@pytest.mark.parametrize("compiled", [False, True])
+def test_an_empty_batch_passes_as_through_torch_nn(compiled):
+    ours, theirs, input = dt.FFTConv2d(2, 4, 3, stride=2), nn.Conv2d(2, 4, 3, stride=2), torch.randn(0, 2, 9, 12)
+    function = torch.compile(ours, backend="aot_eager", fullgraph=True) if compiled else ours
+    torch.testing.assert_close(passes(function, input, ours.parameters()), passes(theirs, input, theirs.parameters()))
+    assert dt.HarmonicConv2d(2, 4, 3, mix_anchors=2)(input).shape == (0, 4, 9, 10)
+    for shape in (0, 3, 9, 12), (1, 2, 0, 12):
+        with pytest.raises(ValueError):
+            ours(torch.randn(shape))
+
+
+@pytest.mark.parametrize(
+    ("layer", "options", "cause"),
+    [
+        (dt.FFTConv1d, {"run_on": "cuda"}, "run_on must be"),
+        (dt.FFTConv1d, {"algorithm": "fast"}, "algorithm must be"),
+        (dt.FFTConv2d, {"padding_mode": "mirror"}, "padding_mode must be"),
+        (dt.FFTConv2d, {"stride": 0}, "stride"),
+        (dt.FFTConv3d, {"dilation": (1, 2)}, "dilation"),
+        (dt.HarmonicConv2d, {"anchor": 0}, "anchor must be"),
+        (dt.HarmonicConv2d, {"anchor": 2, "mix_anchors": 2}, "anchor must be 1 when anchors are mixed"),
+        (dt.HarmonicConv2d, {"mix_anchors": 5000}, "number of anchors"),
+        (dt.LogHarmonicConv2d, {"bins_per_octave": -1}, "bins_per_octave must be"),
+    ],
+)
+def test_a_layer_refuses_bad_options_when_it_is_made(layer, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        layer(2, 4, 3, **options)
+
+
 def test_mistakes_are_named():
     input = torch.randn(1, 2, 9, 9)
     with pytest.raises(ValueError, match="groups must be a divisor"):
@@ -204,8 +234,6 @@ def test_mistakes_are_named():
         dt.FFTConv2d(3, 4, (5, 5, 5))
     with pytest.raises(ValueError, match="when in is 2"):
         dt.FFTConv2d(3, 4, 3)(input)
-    with pytest.raises(ValueError, match="anchor must be 1 when anchors are mixed"):
-        dt.HarmonicConv2d(2, 4, 3, anchor=2, mix_anchors=2)(input)
     with pytest.raises(ValueError, match=r"descant.devices\(\)"):
         dt.FFTConv2d(2, 4, 3, run_on=f"gpu:{len(descant.devices())}")(input)
     with pytest.raises(TypeError, match="int64"):

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .. import _native
 from .._recipe import Recipe
 from . import _passes
 
@@ -84,11 +83,7 @@ def _conv(input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None
 
 @_conv.register_fake
 def _conv_fake(input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None, *how: Any) -> Tensor:
-    # The batch size may stay symbolic. Reading the other sizes ties the compiled graph to them.
-    batch_axes = max(0, input.ndim - weight.ndim + 1)
-    sizes = [1] * batch_axes + [int(size) for size in input.shape[batch_axes:]]
-    shape = _native.conv_shape(Recipe(*how), sizes, [int(size) for size in weight.shape])
-    return input.new_empty((*input.shape[:batch_axes], *shape[batch_axes:]))
+    return _passes.empty_output(Recipe(*how), input, weight)
 
 
 @torch.library.custom_op(

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from .._recipe import Padding, PerAxis, per_axis, recipe
+from .. import _native
+from .._recipe import Padding, PerAxis, Recipe, per_axis, recipe
 from ._autograd import convolve
 
 
@@ -58,6 +59,7 @@ class _Conv(nn.Module):
         self.register_parameter("bias", nn.Parameter(weight.new_empty(out_channels)) if bias else None)
         self.register_parameter("mix", None)
         self.reset_parameters()
+        self._check()
 
     def reset_parameters(self) -> None:
         """Draws the weight and bias as PyTorch does, and makes any mix the mean of its anchors."""
@@ -69,7 +71,13 @@ class _Conv(nn.Module):
             nn.init.constant_(self.mix, 1 / len(self.mix))
 
     def forward(self, signal: Tensor) -> Tensor:
-        how = recipe(
+        return convolve(self._recipe(), signal, self.weight, self.bias, self.mix)
+
+    def _check(self) -> None:
+        _native.check_layer(self._recipe(), self.axes, None if self.mix is None else len(self.mix))
+
+    def _recipe(self) -> Recipe:
+        return recipe(
             self.run_on,
             self.anchor,
             self.bins_per_octave,
@@ -81,7 +89,6 @@ class _Conv(nn.Module):
             algorithm=self.algorithm,
             scratch_bytes=self.scratch_bytes,
         )
-        return convolve(how, signal, self.weight, self.bias, self.mix)
 
     def extra_repr(self) -> str:
         usual = {"bins_per_octave": None, "anchor": None, "stride": 1, "padding": 0, "padding_mode": "constant"}
@@ -118,6 +125,7 @@ class HarmonicConv2d(_Conv):
     """
 
     axes = 2
+    anchor = 1
 
     def __init__(
         self,
@@ -158,6 +166,7 @@ class HarmonicConv2d(_Conv):
             if mix_anchors < 1:
                 raise ValueError(f"mix_anchors must be at least 1, but is {mix_anchors}")
             self.mix = nn.Parameter(self.weight.new_full((mix_anchors,), 1 / mix_anchors))
+        self._check()
 
 
 class LogHarmonicConv2d(HarmonicConv2d):
@@ -168,3 +177,4 @@ class LogHarmonicConv2d(HarmonicConv2d):
     ) -> None:
         super().__init__(in_channels, out_channels, kernel_size, **options)
         self.bins_per_octave = bins_per_octave
+        self._check()

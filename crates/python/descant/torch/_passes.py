@@ -8,7 +8,17 @@ from .._arrays import Floats
 from .._recipe import Recipe
 
 
+def empty_output(how: Recipe, input: Tensor, weight: Tensor) -> Tensor:
+    """A tensor of the output's shape. The batch size is never read, so it may be 0 or symbolic."""
+    batch_axes = max(0, input.ndim - weight.ndim + 1)
+    sizes = [1] * batch_axes + [int(size) for size in input.shape[batch_axes:]]
+    shape = _native.conv_shape(how, sizes, [int(size) for size in weight.shape])
+    return input.new_empty((*input.shape[:batch_axes], *shape[batch_axes:]))
+
+
 def forward(how: Recipe, input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None) -> Tensor:
+    if not input.numel():
+        return empty_output(how, input, weight)
     return _like(input, _native.conv(how, _array(input), _array(weight), _optional(bias), _optional(mix), None))
 
 
@@ -22,6 +32,9 @@ def backward(
     mix: Tensor | None,
 ) -> list[Tensor | None]:
     """The gradient of each operand. `wanted` says whether the input's is, and whether the parameters' are."""
+    if not input.numel():
+        operands = enumerate((input, weight, bias, mix))
+        return [torch.zeros_like(each) if each is not None and wanted[min(at, 1)] else None for at, each in operands]
     arrays = _array(grad_output), _array(input), _array(weight), _optional(bias), _optional(mix)
     return [
         None if gradient is None or operand is None else _like(operand, gradient)
