@@ -21,7 +21,8 @@ fn row(workload: &str, peer: &str, ms: f64) -> Value {
 }
 
 fn write(folder: &Path, name: &str, (device, kind): (&str, &str), rows: &[Value]) {
-    let workloads: Vec<_> = rows.iter().map(|row| json!({ "name": row["workload"], "op": "conv1d" })).collect();
+    let op = |row: &Value| if row["workload"] == "song" { "melody" } else { "conv1d" };
+    let workloads: Vec<_> = rows.iter().map(|row| json!({ "name": row["workload"], "op": op(row) })).collect();
     let device = json!({ "name": device, "kind": kind, "threads": 1 });
     let report = json!({
         "format": "descant-bench", "version": 1, "tool": rows[0]["peer"], "device": device, "workloads": workloads, "rows": rows,
@@ -66,6 +67,18 @@ fn compare_joins_parts_and_takes_the_fastest_strict_peer_on_the_same_kind_of_dev
     assert!(fs::read_to_string(folder.path().join("page.html")).unwrap().contains("Time against kernel size"));
     assert!(bench(folder.path(), "compare a peers --against slow").1.contains("| c_k3 | 2.00 | 5.00 / - |"));
     assert!(bench(folder.path(), "compare a a").1.contains("| c_k3 | 2.00 | 2.00 |"));
+}
+
+#[test]
+fn each_family_of_workloads_has_a_mean_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = [("c_k3", 2.0), ("c_k5", 8.0), ("song", 50.0)]
+        .map(|(name, ms)| [row(name, "descant", 1.0), row(name, "peer", ms)]);
+    write(folder.path(), "a", ("Chip", "cpu"), rows.as_flattened());
+    let (_, text) = bench(folder.path(), "compare a");
+    let totals =
+        ["mean: Convolution and FFT** |  | 4.00", "Least: Convolution and FFT** |  | 2.00", "mean: Melody** |  | 50.0"];
+    assert!(totals.iter().all(|total| text.contains(total)) && text.matches("mean").count() == 2, "{text}");
 }
 
 #[test]

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use descant_bench::Pattern;
-use descant_bench::results::{Row, Workload};
+use descant_bench::results::Workload;
 use serde::Serialize;
 
 use super::chart::{Chart, LogAxis, Sample, Tick};
-use super::matchup::{Matchup, geometric_mean, is_ours, pass};
+use super::matchup::{FAMILIES, Matchup, geometric_mean, is_ours, pass};
 use super::table::number;
 
 const SETTINGS: [&str; 12] = ["S1", "S2", "S3", "S1a", "S2a", "S3a", "S4", "S5", "S6", "S7", "S8", "S9"];
@@ -35,14 +35,8 @@ pub struct Figure {
 }
 
 pub fn ratios(matchup: &Matchup, against: &[Pattern]) -> Vec<Ratios> {
-    const FAMILIES: [&str; 3] = ["Harmonic convolution", "Convolution and FFT", "Melody"];
-    let family_of = |row: &Row| match workload(matchup, row).map_or("", |workload| &workload.op) {
-        "melody" | "neural" => FAMILIES[2],
-        op if op.contains("harmonic") => FAMILIES[0],
-        _ => FAMILIES[1],
-    };
     let plot = |peers: Option<&Pattern>, family: &str| {
-        let rows = matchup.rows().filter(|row| family_of(row) == family);
+        let rows = matchup.rows().filter(|row| matchup.family(row) == family);
         let both = rows.map(|row| (row, [false, true].map(|backward| matchup.speed_up(row, peers, backward))));
         let both: Vec<_> = both.filter(|(_, ratios)| ratios[0].is_some()).collect();
         let axis = LogAxis::around(both.iter().flat_map(|(_, ratios)| *ratios).flatten().chain([1.0]));
@@ -103,10 +97,6 @@ pub fn papers(matchup: &Matchup) -> Vec<Figure> {
     figures.into_iter().filter_map(figure).collect()
 }
 
-fn workload<'a>(matchup: &Matchup<'a>, row: &Row) -> Option<&'a Workload> {
-    matchup.ours.workloads.iter().find(|workload| workload.name == row.workload)
-}
-
 /// A chart for each title that `place` gives, with every peer's times at the `x` that it gives.
 fn charts(
     matchup: &Matchup,
@@ -118,7 +108,7 @@ fn charts(
     let ours = matchup.ours.rows.iter().filter(|row| is_ours(row) && row.peer != "descant_reuse");
     let mut samples: BTreeMap<String, Vec<Sample>> = BTreeMap::new();
     for row in matchup.rivals().chain(ours) {
-        if let Some(((title, x), timing)) = workload(matchup, row).and_then(&place).zip(pass(row, backward)) {
+        if let Some(((title, x), timing)) = matchup.workload(row).and_then(&place).zip(pass(row, backward)) {
             samples.entry(title).or_default().push(Sample { peer: row.peer.clone(), x, ms: timing.ms() });
         }
     }

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use descant_bench::Pattern;
-use descant_bench::results::{Kind, Row, Timing};
+use descant_bench::results::{Kind, Row, Timing, Workload};
 
 use super::Run;
 use super::table::{Table, number};
 
 /// An ordinary convolution of a harmonic one's size. It computes something else, so it is no rival unless it is named.
 const YARDSTICK: &str = "torch_normal_conv";
+
+/// Each has peers of its own, so a mean over several would say nothing.
+pub const FAMILIES: [&str; 3] = ["Harmonic convolution", "Convolution and FFT", "Melody"];
 
 pub const COLUMNS: [&str; 8] =
     ["Forward", "+ backward", "Kernels", "Of copy", "Of FMA", "Peak MiB", "Compile", "Algorithm"];
@@ -81,6 +84,18 @@ impl<'a> Matchup<'a> {
         self.rows().find(|row| row.workload == workload)
     }
 
+    pub fn workload(&self, row: &Row) -> Option<&'a Workload> {
+        self.ours.workloads.iter().find(|workload| workload.name == row.workload)
+    }
+
+    pub fn family(&self, row: &Row) -> &'static str {
+        match self.workload(row).map_or("", |workload| &workload.op) {
+            "melody" | "neural" => FAMILIES[2],
+            op if op.contains("harmonic") => FAMILIES[0],
+            _ => FAMILIES[1],
+        }
+    }
+
     /// The peers' rows in strict `f32`.
     pub fn rivals(&self) -> impl Iterator<Item = &'a Row> {
         self.peers.iter().flat_map(|run| &run.rows).filter(|row| !is_ours(row) && row.precision == "f32")
@@ -149,22 +164,26 @@ impl<'a> Matchup<'a> {
                 columns.iter().map(|&peers| pair([false, true].map(|backward| self.speed_up(row, peers, backward))));
             [row.workload.clone(), times(row)].into_iter().chain(cells).collect()
         };
-        let total = |name: &str, of: fn(&[f64]) -> f64| {
+        let rows_of = |family| self.rows().filter(move |row| self.family(row) == family);
+        let is_compared = |row| columns.iter().any(|&peers| self.speed_up(row, peers, false).is_some());
+        let families: Vec<_> = FAMILIES.into_iter().filter(|&family| rows_of(family).any(is_compared)).collect();
+        let total = |family, name: &str, of: fn(&[f64]) -> f64| {
             let cell = |&peers: &Option<&Pattern>| {
                 pair([false, true].map(|backward| {
-                    let ratios: Vec<_> = self.rows().filter_map(|row| self.speed_up(row, peers, backward)).collect();
+                    let ratios: Vec<_> =
+                        rows_of(family).filter_map(|row| self.speed_up(row, peers, backward)).collect();
                     (!ratios.is_empty()).then(|| of(&ratios))
                 }))
             };
-            [name.into(), String::new()].into_iter().chain(columns.iter().map(cell)).collect()
+            let name = if families.len() > 1 { format!("{name}: {family}") } else { name.into() };
+            [name, String::new()].into_iter().chain(columns.iter().map(cell)).collect()
         };
+        let least = |ratios: &[f64]| ratios.iter().copied().fold(f64::MAX, f64::min);
+        let totals = |&family| [total(family, "Geometric mean", geometric_mean), total(family, "Least", least)];
         Some(Table {
             head: ["Workload".into(), "Descant, ms".into()].into_iter().chain(columns.iter().map(heading)).collect(),
             rows: self.rows().map(line).collect(),
-            totals: vec![
-                total("Geometric mean", geometric_mean),
-                total("Least", |ratios| ratios.iter().copied().fold(f64::MAX, f64::min)),
-            ],
+            totals: families.iter().flat_map(totals).collect(),
         })
     }
 
