@@ -190,6 +190,19 @@ test("what cannot be searched for or added gives a plain message", async ({ page
   await expect(alert).toBeHidden();
 });
 
+test("a refused query leaves the matches of the one before", async ({ page }) => {
+  await page.goto("/hum.html");
+  await expectFound(page, ode, "Ode to Joy");
+  for (const [sound, why] of [
+    [Buffer.from("not audio"), "is not audio"],
+    [tune([60], 4), "stays on one note"],
+  ] as const) {
+    await hum(page, sound);
+    await expect(page.getByRole("alert")).toContainText(why);
+    await expect(best(page).locator(".name")).toHaveText("Ode to Joy");
+  }
+});
+
 test("a newer or damaged index is left untouched until the visitor deletes it", async ({ page }) => {
   await page.goto("/hum.html");
   await add(page, ["old.mid", midi(written)]);

@@ -15,16 +15,24 @@ const MAX_HUM_SECONDS = 20;
 /** A file may start with some silence. */
 const MAX_FILE_SECONDS = 60;
 
+interface Query {
+  name: string;
+  /** Once it has been analysed. */
+  melody?: Melody;
+}
+
 mountShell("hum.html");
 // A hum is too short to repay opening a GPU.
 const analyzer = new Analyzer("cpu");
 const jukebox = new Jukebox();
 const results = new Results(jukebox, (melody) => analyzer.worker.call("notes", melody));
-/** The latest one. It has a melody once it has been analysed. */
-let query: { name: string; melody?: Melody } | undefined;
+/** The latest one. */
+let query: Query | undefined;
+/** The latest one that found matches, which come back if a later one is refused. */
+let answered: Query | undefined;
 
 async function open(name: string, arriving: AudioBuffer | Promise<AudioBuffer>): Promise<void> {
-  const current: typeof query = (query = { name });
+  const current: Query = (query = { name });
   clearMessage();
   results.show("Searching…");
   try {
@@ -44,7 +52,9 @@ async function search(): Promise<void> {
   if (!current?.melody) return;
   try {
     const found = await searcher().call("search", structuredClone(current.melody));
-    if (query === current) results.show(`Best match for ${current.name}: ${found[0].name}`, found);
+    if (query !== current) return;
+    answered = current;
+    results.show(`Best match for ${current.name}: ${found[0].name}`, found);
   } catch (error) {
     if (query !== current) return;
     const isRefusal = error instanceof Error && error.name === "InputError";
@@ -53,9 +63,11 @@ async function search(): Promise<void> {
 }
 
 function refuse(problem: unknown): void {
-  query = undefined;
+  if (query === answered) answered = undefined;
+  query = answered;
   showMessage(problem);
-  results.show("Nothing to search for. Hum five to ten seconds of a tune, close to the microphone.");
+  if (query) void search();
+  else results.show("Nothing to search for. Hum five to ten seconds of a tune, close to the microphone.");
 }
 
 new Library(jukebox, () => void search());
