@@ -31,13 +31,17 @@ def judge(clip: Clip, track: Track) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return np.isin(voicing, (0, 1)), voicing == 1, (voicing == 1) & (abs(midi_from_hz(abs(track[1])) - pitch) < 0.5)
 
 
-def accuracy(extract: Callable[[np.ndarray], Track], chosen: list[Case]) -> str:
+def accuracy(clips: list[Clip], tracks: list[Track]) -> str:
     scores = []
-    for samples, clip in chosen:
-        clear, voiced, right = judge(clip, track := extract(samples))
+    for clip, track in zip(clips, tracks, strict=True):
+        clear, voiced, right = judge(clip, track)
         overall = np.where(track[1] > 0, right, ~voiced)[clear].mean()
         scores.append((overall, right.sum() / max(voiced.sum(), 1)))
     return "{:.1f} / {:.1f}".format(*100 * np.mean(scores, axis=0))
+
+
+def track_of(melody: descant.Melody) -> Track:
+    return melody.times, melody.signed_frequencies
 
 
 def main() -> None:
@@ -49,25 +53,25 @@ def main() -> None:
     neural, classic = descant.Extractor(model=args.model), descant.Extractor(method="classic")
     confidences, hits = [], []
 
-    def offline(samples: np.ndarray, extractor: descant.Extractor = neural) -> Track:
-        melody = extractor.melody(samples, RATE)
-        return melody.times, melody.signed_frequencies
-
     def live(samples: np.ndarray) -> Track:
         stream = descant.LiveMelody(RATE, model=args.model)
         parts = stream.push(samples), stream.finish()
         return np.concatenate([part.times for part in parts]), np.concatenate([p.signed_frequencies for p in parts])
 
-    methods = {"neural": offline, "live": live, "classic": lambda samples: offline(samples, classic)}
+    others: dict[str, Callable[[np.ndarray], Track]] = {
+        "live": live,
+        "classic": lambda samples: track_of(classic.melody(samples, RATE)),
+    }
     if args.swift_f0:
         peer = runpy.run_path("benches/peers/melody_peers.py")["swift_f0"]()[1]
-        methods["swift-f0"] = lambda samples: peer((samples / abs(samples).max()).astype(np.float32))
-    print("| Overall / raw pitch accuracy |", " | ".join(methods), "|")
+        others["swift-f0"] = lambda samples: peer((samples / abs(samples).max()).astype(np.float32))
+    print("| Overall / raw pitch accuracy | neural |", " | ".join(others), "|")
     for name, chosen in cases(args.data):
-        print(f"| {name} |", " | ".join(accuracy(method, chosen) for method in methods.values()), "|", flush=True)
-        for samples, clip in chosen:
-            melody = neural.melody(samples, RATE)
-            clear, _, right = judge(clip, (melody.times, melody.signed_frequencies))
+        clips, melodies = [clip for _, clip in chosen], neural.melody_many([samples for samples, _ in chosen], RATE)
+        columns = [list(map(track_of, melodies))] + [[run(samples) for samples, _ in chosen] for run in others.values()]
+        print(f"| {name} |", " | ".join(accuracy(clips, tracks) for tracks in columns), "|", flush=True)
+        for clip, melody in zip(clips, melodies, strict=True):
+            clear, _, right = judge(clip, track_of(melody))
             confidences.append(melody.confidence[clear])
             hits.append(right[clear])
     confidence, hit = np.concatenate(confidences), np.concatenate(hits)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import descant
-from training import fitting
+from training import fitting, validate
 from training.clips import RATE, midi_from_hz, read_folder, write_clip
 from training.mixing import Mixer, Sources, read_labels
 from training.model_file import BUILT_IN, Network
@@ -93,3 +93,23 @@ def test_fine_tuning_gives_a_model_that_descant_loads(labelled, tmp_path):
     assert other.returncode == 1 and "a run with other --seed" in other.stderr
     tuned, usual = (descant.melody(labelled / "hum.wav", model=file) for file in (tmp_path / BUILT_IN.name, None))
     assert not np.array_equal(tuned.confidence, usual.confidence) and (tuned.voiced == usual.voiced).mean() > 0.9
+
+
+def test_validation_scores_each_clip_from_one_extraction(tmp_path, monkeypatch, capsys):
+    random = np.random.default_rng(0)
+    samples, pitches = additive.perform(random, "voice", 6, 0.6)
+    stems = {".voice": samples, ".backing": random.normal(size=len(samples))}
+    for folder in "karaoke", "voices", "instruments", "additive", "drums":
+        write_clip(tmp_path / folder, "clip", stems, np.arange(len(pitches)) / 100, pitches)
+    methods, extract = [], descant.Extractor.melody_many
+
+    def counted(extractor, audios, rate):
+        methods.extend([extractor.settings["method"]] * len(audios))
+        return extract(extractor, audios, rate)
+
+    monkeypatch.setattr(descant.Extractor, "melody_many", counted)
+    monkeypatch.setattr(sys, "argv", ["validate", str(tmp_path)])
+    validate.main()
+    _, *rows = (line.split("|") for line in capsys.readouterr().out.splitlines() if line.startswith("|"))
+    assert methods.count("neural") == methods.count("classic") == len(rows) == 8
+    assert all(float(cell.split("/")[1]) > 80 for cell in rows[1][2:5])
