@@ -79,6 +79,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --all --check
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
+      - run: scripts/check-packages
       - run: rustup target add wasm32-unknown-unknown
       - run: cargo check --locked -p descant-bench --no-default-features --target wasm32-unknown-unknown
       - uses: mamba-org/setup-micromamba@v2

@@ -16,7 +16,3 @@ pub use workloads::{counts, sweep, workload_names};
 
 /// The result of a check or a measurement, whose error is only ever shown.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/tuning.md")]
-struct TuningPage;

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | Extract a melody from polyphonic music | [`Extractor`] |
 //! | Follow one as it is played | [`LiveMelody`] |
+//! | Turn it into notes, or score it | [`notes`], [`evaluate`] |
 //! | Convolve or transform in one call | [`conv1d`], [`harmonic_conv`], [`rfft`], [`spectrogram`] |
 //! | Do the same on a chosen device | [`Compute`] |
 //! | Train or load a layer | [`ConvLayer`] |
@@ -55,33 +56,9 @@ pub use device::Device;
 #[cfg(feature = "gpu")]
 pub use device::devices;
 pub use error::{Error, Result};
-pub use extractor::*;
+pub use extractor::{Analysis, Extractor, MelodyStream};
 pub use layer::ConvLayer;
 pub use model_file::load_model;
 pub use operand::AsTensor;
 pub use plans::{conv, convolver, fft, harmonic};
 pub use source::{Samples, Source};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
-
-#[cfg(all(doctest, feature = "gpu"))]
-#[doc = include_str!("../../../docs/convolution.md")]
-struct ConvolutionPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/fft.md")]
-struct FftPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/harmonic.md")]
-struct HarmonicPage;
-
-#[cfg(all(doctest, feature = "search"))]
-#[doc = include_str!("../../../docs/search.md")]
-struct SearchPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/melody.md")]
-struct MelodyPage;
