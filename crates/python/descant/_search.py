@@ -57,7 +57,7 @@ class Index:
         """
         added, updated, unchanged, skipped = _native.add_songs(self.path, paths, self.extractor._native)
         if not (added or updated or unchanged or skipped):
-            raise ValueError(f"no MIDI files or recordings found in {list(map(os.fspath, paths))}")
+            raise ValueError(f"no MIDI files or recordings found in {[str(path) for path in paths]}")
         return Additions(added, updated, unchanged, dict(skipped))
 
     def remove(self, *paths: AnyPath) -> list[str]:
