@@ -1,5 +1,6 @@
 //! Changing the sample rate of mono audio that arrives a piece at a time.
 
+use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
 use rubato::audioadapter_buffers::direct::SequentialSlice;
@@ -14,12 +15,22 @@ pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
 /// frequency. Half as many would too, but give 44.1 kHz an FFT size that RustFFT does not fully vectorise.
 const MIN_BLOCK: usize = 512;
 
+/// The most filters that a thread keeps, and their longest block. Usual rates have blocks of a few thousand samples.
+const SPARES: usize = 4;
+const MAX_SPARE_BLOCK: usize = 1 << 15;
+
+thread_local! {
+    /// Finished filters, latest last. Designing one takes as long as resampling several seconds.
+    static SPARE_FILTERS: RefCell<Vec<BlockFilter>> = const { RefCell::new(Vec::new()) };
+}
+
 /// A streaming sample-rate converter with no delay: output sample `i` lies at exactly `i / to_hz` seconds.
 ///
 /// `n` samples in give `ceil(n * to_hz / from_hz)` out, with the same values however the input is cut up.
 pub struct Resampler {
     /// `None` when the rates are equal.
     filter: Option<BlockFilter>,
+    is_prompt: bool,
 }
 
 impl Resampler {
@@ -30,6 +41,13 @@ impl Resampler {
     pub fn new(from_hz: u32, to_hz: u32) -> Result<Self> {
         Error::check_range("the sample rate", from_hz, SAMPLE_RATES)?;
         Error::check_range("the target sample rate", to_hz, SAMPLE_RATES)?;
+        let spare = SPARE_FILTERS.with_borrow_mut(|spares| {
+            let index = spares.iter().position(|spare| spare.rates == [from_hz, to_hz].map(u64::from))?;
+            Some(spares.remove(index))
+        });
+        if spare.is_some() {
+            return Ok(Self { filter: spare, is_prompt: false });
+        }
         Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
             let common = greatest_common_divisor(from_hz, to_hz);
             // The delay is half a block, which is a whole number of samples at both rates only if both sizes are even.
@@ -42,10 +60,11 @@ impl Resampler {
     /// For live audio: a filter of 8 ms, on blocks of 1 ms. It is slower, and its times may be off by a sample.
     pub(crate) fn prompt(from_hz: u32, to_hz: u32) -> Result<Self> {
         Error::check_range("the sample rate", from_hz, 8000..=*SAMPLE_RATES.end())?;
-        Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
+        let resampler = Self::build(from_hz, to_hz, |from_hz, to_hz| {
             let sinc = SincInterpolationParameters::new(from_hz / 1000 * 8, WindowFunction::BlackmanHarris);
             Async::new_sinc(to_hz as f64 / from_hz as f64, 1.0, &sinc, from_hz / 1000, 1, FixedAsync::Input)
-        }))
+        });
+        Ok(Self { is_prompt: true, ..resampler })
     }
 
     fn build<R: rubato::Resampler<f32> + 'static>(
@@ -62,7 +81,7 @@ impl Resampler {
             taken: 0,
             made: 0,
         };
-        Self { filter: (from_hz != to_hz).then(filter) }
+        Self { filter: (from_hz != to_hz).then(filter), is_prompt: false }
     }
 
     /// Takes the next piece of input and appends the samples that it completes to `output`.
@@ -75,8 +94,13 @@ impl Resampler {
 
     /// Appends the remaining samples to `output`, as if silence followed the input.
     pub fn finish(self, output: &mut Vec<f32>) {
-        if let Some(filter) = self.filter {
-            filter.finish(output);
+        let Some(mut filter) = self.filter else { return };
+        filter.finish(output);
+        if !self.is_prompt && filter.blocks.input_frames_max() <= MAX_SPARE_BLOCK {
+            SPARE_FILTERS.with_borrow_mut(|spares| {
+                spares.push(filter);
+                spares.drain(..spares.len().saturating_sub(SPARES));
+            });
         }
     }
 }
@@ -106,12 +130,16 @@ impl BlockFilter {
         }
     }
 
-    fn finish(mut self, output: &mut Vec<f32>) {
+    /// Leaves the filter as new.
+    fn finish(&mut self, output: &mut Vec<f32>) {
         let wanted = (self.taken * self.rates[1]).div_ceil(self.rates[0]) + self.blocks.output_delay() as u64;
         while self.made < wanted {
             self.convert_pending(output);
         }
         output.truncate(output.len().saturating_sub((self.made - wanted) as usize));
+        self.blocks.reset();
+        self.pending.clear();
+        (self.taken, self.made) = (0, 0);
     }
 
     /// Converts the pending samples, padded with zeros to one block.
@@ -201,6 +229,16 @@ mod tests {
         for piece in [1, 7, 882, 1000] {
             assert_eq!(resample(&input, 44_100, 16_000, piece), whole);
         }
+    }
+
+    #[test]
+    fn a_reused_filter_remembers_nothing() {
+        let input = sine(440.0, 44_100, 3000);
+        let first = resample(&input, 44_100, 16_000, 500);
+        resample(&[f32::NAN; 5000], 44_100, 16_000, 500);
+        Resampler::prompt(44_100, 16_000).unwrap().finish(&mut Vec::new());
+        assert_eq!(SPARE_FILTERS.with_borrow(Vec::len), 1);
+        assert_eq!(resample(&input, 44_100, 16_000, 500), first);
     }
 
     #[test]
