@@ -21,6 +21,8 @@ fn every_spelling_gives_the_same_track() {
         "time;hz\n0;0\n0.01;220.5\n0.02;-110\n",
         "# labels\n0\t0\ta rest, short\n1e-2\t2.205e2\n0.02\t-110\n",
         "Time (s) Frequency (Hz)\n  0.00     0\n  0.01   220.5\n  0.02  -110\n",
+        "frequency,time\n0,0\n220.5,0.01\n-110,0.02\n",
+        ",time,confidence,f0\n0,0,0,0\n1,0.01,0.9,220.5\n2,0.02,0.1,-110\n",
         "0, 0\n0.01 , 220.5\n0.02,\t-110\n",
         "0,0,a rest\n0.01,220.5,loud; clear\n0.02,-110,a guess\n",
         "\"time\",\"f0\"\n\"0\",\"0\"\n\"0.01\",\"220.5\"\n\"0.02\",\"-110\"\n",
@@ -46,7 +48,9 @@ fn ambiguous_rows_are_refused_with_their_line_and_cause() {
         ("time,hz\nn/a,220\n1,220\n", "line 2: the time `n/a` is not"),
         ("time (ms),hz\n10,220\n", "line 1: `time (ms)` is in milliseconds"),
         ("-1,220\n", "line 1: the time -1 is negative"),
-        ("frequency,time\n220,0\n", "line 1: `time` and `frequency` are columns 2 and 1"),
+        ("pitch,time\n57,0\n", "line 1: `time` and `pitch` are columns 2 and 1"),
+        ("start time f0\n0 220\n", "line 1: `time` and `f0` are columns 2 and 3"),
+        ("f0 time [ms]\n220 10\n", "line 1: `time [ms]` is in milliseconds"),
         ("onset,offset,pitch,confidence\n0,1,57,1\n", "line 1: `onset` and `pitch` are columns 1 and 3"),
     ] {
         let error = read(text).unwrap_err().to_string();

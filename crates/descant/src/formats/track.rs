@@ -6,27 +6,31 @@ use descant_core::evaluate::PitchTrack;
 
 use crate::{Error, Result};
 
+/// The places of the time and the pitch in a row.
+const USUAL_COLUMNS: [usize; 2] = [0, 1];
+
 /// Reads a UTF-8 file whose rows start with a time in seconds and a pitch in Hz.
 ///
-/// Commas, semicolons, tabs or spaces separate the columns. Further columns, blank lines, `#` comments and text above
-/// the first row are passed over. Anything ambiguous, such as a decimal comma or a time that does not rise, is an
-/// [`Error::Track`] with its line number. Errors leave it to the caller to name the file.
+/// Commas, semicolons, tabs or spaces separate the columns, and a header may name them in another order. Further
+/// columns, blank lines, `#` comments and text above the first row are passed over. Anything ambiguous, such as a
+/// decimal comma or a time that does not rise, is an [`Error::Track`] with its line number. Errors leave it to the
+/// caller to name the file.
 pub fn read_track(path: impl AsRef<Path>) -> Result<PitchTrack> {
     let text = std::fs::read_to_string(path)?;
     // Old Mac spreadsheets end lines with a lone carriage return.
     let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
     let mut lines = (1..).zip(lines).filter(|(_, text)| !is_blank(text)).peekable();
     let headings: Vec<_> = std::iter::from_fn(|| lines.next_if(|(_, text)| is_heading(text))).collect();
-    match (&headings[..], lines.peek()) {
+    let columns = match (&headings[..], lines.peek()) {
         (&[.., (line, header)], Some((_, row))) => {
-            check_header(&fields(header, separator(row))).map_err(|cause| Error::Track { line, cause })?;
+            columns(header, row).map_err(|cause| Error::Track { line, cause })?
         }
         (&[_, (line, _), ..], None) => return Err(Error::Track { line, cause: "no row starts with a time".into() }),
-        _ => {}
-    }
+        _ => USUAL_COLUMNS,
+    };
     let mut track = PitchTrack::default();
     for (line, row) in lines {
-        add_row(&mut track, &fields(row, separator(row))).map_err(|cause| Error::Track { line, cause })?;
+        add_row(&mut track, &fields(row, separator(row)), columns).map_err(|cause| Error::Track { line, cause })?;
     }
     Ok(track)
 }
@@ -39,9 +43,9 @@ fn is_heading(line: &str) -> bool {
     line.chars().find(|letter| letter.is_alphanumeric()).is_none_or(char::is_alphabetic)
 }
 
-fn add_row(track: &mut PitchTrack, fields: &[&str]) -> std::result::Result<(), String> {
-    let [time, pitch, ..] = fields[..] else {
-        return Err(format!("expected a time and a pitch, but found only `{}`", fields[0]));
+fn add_row(track: &mut PitchTrack, fields: &[&str], columns: [usize; 2]) -> std::result::Result<(), String> {
+    let [Some(time), Some(pitch)] = columns.map(|column| fields.get(column)) else {
+        return Err(format!("expected a time and a pitch, but found only `{}`", fields.join(" ")));
     };
     let (seconds, hz) = (number("time", time)?, number("pitch", pitch).map_err(|cause| cause + " (unvoiced is 0)")?);
     if seconds < 0.0 {
@@ -81,31 +85,43 @@ fn fields(line: &str, separator: char) -> Vec<&str> {
     pieces.map(|piece| piece.trim().trim_matches('"')).collect()
 }
 
-/// Refuses a header that is really a damaged row, or shows that the first two columns are something else.
-fn check_header(fields: &[&str]) -> std::result::Result<(), String> {
-    if let [time, pitch, ..] = fields
+/// The places of the time and the pitch. Refuses a header that is really a damaged row, or that leaves them in doubt.
+fn columns(header: &str, first_row: &str) -> std::result::Result<[usize; 2], String> {
+    let separator = separator(first_row);
+    let mut names = fields(header, separator);
+    if let [time, pitch, ..] = names[..]
         && pitch.parse::<f64>().is_ok()
     {
         number("time", time)?;
     }
-    if let Some(time) = fields.first().filter(|time| ["(ms)", "[ms]", "_ms"].iter().any(|unit| time.ends_with(unit))) {
-        return Err(format!("`{time}` is in milliseconds, but times must be in seconds"));
-    }
+    let named = |name: &str, starts: &[&str]| starts.iter().any(|start| name.to_lowercase().starts_with(start));
+    let find_time = |names: &[&str]| names.iter().position(|name| named(name, &["time", "sec", "onset"]));
     // Between spaces, a unit in brackets looks like a column of its own.
-    let fields: Vec<&str> = fields.iter().copied().filter(|field| !field.starts_with(['(', '['])).collect();
-    let named = |field: &&str, names: &[&str]| names.iter().any(|name| field.to_lowercase().starts_with(name));
-    let time = fields.iter().position(|field| named(field, &["time", "sec", "onset"]));
-    let pitch = fields.iter().position(|field| named(field, &["freq", "hz", "f0", "pitch"]));
-    match (time, pitch) {
-        (Some(time), Some(pitch)) if (time, pitch) != (0, 1) => Err(format!(
-            "`{}` and `{}` are columns {} and {}, but the time must come first and the pitch second",
-            fields[time],
-            fields[pitch],
-            time + 1,
-            pitch + 1
-        )),
-        _ => Ok(()),
+    let is_unit = |name: &&str| separator == ' ' && name.starts_with(['(', '[']);
+    if let Some((time, later)) = names[find_time(&names).unwrap_or(0)..].split_first() {
+        let time = [time].into_iter().chain(later.first().filter(|name| is_unit(name))).copied().collect::<Vec<_>>();
+        let time = time.join(" ");
+        if ["(ms)", "[ms]", "_ms"].iter().any(|unit| time.ends_with(unit)) {
+            return Err(format!("`{time}` is in milliseconds, but times must be in seconds"));
+        }
     }
+    names.retain(|name| !is_unit(name));
+    let pitch = names.iter().position(|name| named(name, &["freq", "hz", "f0", "pitch"]));
+    let (Some(time), Some(pitch)) = (find_time(&names), pitch) else { return Ok(USUAL_COLUMNS) };
+    // A list of notes has onsets, and its pitches may be MIDI keys.
+    let is_certain = !named(names[time], &["onset"])
+        && !named(names[pitch], &["pitch"])
+        && names.len() == fields(first_row, separator).len();
+    if is_certain || [time, pitch] == USUAL_COLUMNS {
+        return Ok([time, pitch]);
+    }
+    Err(format!(
+        "`{}` and `{}` are columns {} and {}, but the time must come first and the pitch second",
+        names[time],
+        names[pitch],
+        time + 1,
+        pitch + 1
+    ))
 }
 
 fn number(column: &str, field: &str) -> std::result::Result<f64, String> {
