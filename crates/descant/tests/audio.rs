@@ -80,6 +80,9 @@ fn uncompressed_and_lossless_files_keep_every_sample() {
         "-c:a pcm_s24be -ac 2 out.aiff",
         "-c:a pcm_f32be out.aiff",
         "-ac 2 out.flac",
+        "-ac 6 out.flac",
+        "-ac 6 -c:a pcm_s24le out.wav",
+        "-ac 6 -c:a alac out.m4a",
         "-c:a flac out.oga",
         "-c:a alac out.m4a",
         "-c:a alac -ar 96000 -ac 2 out.m4a",
@@ -122,6 +125,75 @@ fn lossy_files_start_at_time_zero() {
     assert_is_sweep(&decode(&folder.ffmpeg("-i in.wav -c:a libmp3lame -f wav -")).unwrap(), RATE, 1152, "MP3 in WAV");
     let fragmented = folder.ffmpeg("-i in.wav -movflags empty_moov -frag_duration 500000 -f mp4 -");
     assert_is_sweep(&decode(&fragmented).unwrap(), RATE, 1024, "fragmented MP4");
+}
+
+#[test]
+fn opus_starts_at_time_zero_in_every_container() {
+    let folder = folder();
+    for (arguments, spare_samples) in [
+        ("out.opus", 0),
+        ("-ac 2 -frame_duration 60 out.ogg", 0),
+        ("-frame_duration 2.5 -b:a 128k out.opus", 0),
+        ("-ac 6 out.opus", 0),
+        ("-ac 8 -mapping_family 1 out.opus", 0),
+        ("out.webm", 960),
+        ("-ac 6 out.mka", 960),
+        ("out.mp4", 48),
+        ("-ac 6 out.mp4", 48),
+    ] {
+        assert_converts(&folder, &format!("-c:a libopus {arguments}"), spare_samples);
+    }
+    let fragmented = folder.ffmpeg("-i in.wav -c:a libopus -movflags empty_moov -f mp4 -");
+    assert_is_sweep(&decode(&fragmented).unwrap(), 48_000, 960, "fragmented MP4");
+}
+
+#[test]
+fn the_gain_in_an_opus_header_is_applied() {
+    let folder = folder();
+    folder.ffmpeg("-i in.wav -c:a libopus out.mp4");
+    let mut file = folder.read("out.mp4");
+    let plain = decode(&file).unwrap();
+    let gain = file.windows(4).position(|bytes| bytes == b"dOps").unwrap() + 12;
+    file[gain..gain + 2].copy_from_slice(&(-20i16 * 256).to_be_bytes());
+    assert!(decode(&file).unwrap().iter().zip(plain).all(|(quiet, plain)| (10.0 * quiet - plain).abs() < 1e-3));
+}
+
+#[cfg(feature = "aac-surround")]
+#[test]
+fn surround_aac_starts_at_time_zero() {
+    let folder = folder();
+    for (arguments, spare_samples) in [
+        ("-ac 6 out.m4a", 45),
+        ("-ac 6 out.aac", 1024),
+        ("-ac 8 out.aac", 1024),
+        ("-ac 6 -c:a aac out.mkv", 1024),
+        ("-f lavfi -i testsrc=s=64x48:d=3 -c:v mpeg4 -ac 6 -ar 48000 out.mp4", 48),
+        // The sound is in the last channel alone, in a layout that has no number and is spelled out.
+        ("-af pan=5.1(side)|SR=c0 -b:a 600k out.m4a", 45),
+        ("-af pan=5.1(side)|SR=c0 -b:a 600k out.aac", 1024),
+    ] {
+        assert_converts(&folder, arguments, spare_samples);
+    }
+}
+
+#[cfg(not(feature = "aac-surround"))]
+#[test]
+fn surround_aac_names_its_feature() {
+    let error = refusal(&folder().ffmpeg("-i in.wav -ac 6 -f adts -"));
+    assert!(matches!(&error, AudioError::Unsupported(what) if what.contains("aac-surround")), "{error}");
+}
+
+/// ffmpeg has no encoder of HE-AAC, so these files only announce it.
+#[test]
+fn he_aac_gives_its_core() {
+    let folder = folder();
+    folder.ffmpeg("-i in.wav -ar 22050 out.m4a");
+    let file = folder.read("out.m4a");
+    let at = file.windows(5).position(|bytes| bytes == b"\x13\x88\x56\xe5\0").unwrap();
+    for config in [b"\x13\x88\x56\xe5\xa0", b"\x2b\x8a\x08\0\0", b"\xeb\x8a\x08\0\0"] {
+        let announced = [&file[..at], config, &file[at + 5..]].concat();
+        assert_is_sweep(&decode(&announced).unwrap(), 22_050, 23, &format!("{config:x?}"));
+    }
 }
 
 #[test]
@@ -204,7 +276,7 @@ fn joined_files_are_read_to_the_end() {
 fn no_layout_of_channels_cancels_the_sound() {
     let folder = folder();
     let many = "1 ".repeat(audio::MAX_CHANNELS);
-    for layout in ["1 0", "0 1", "1 1v-1", "0 0 1 0 0 0", "0 1 1v-1", "1 1v-1 1 1v-1", &many] {
+    for layout in ["1 0", "0 1", "1 1v-1", "0 0 1 0 0 0", "0 1 1v-1", "1v-0.01 0 1", "1 1v-1 1 1v-1", &many] {
         folder.tool("sox", &format!("in.wav -b 16 out.wav remix {layout}"));
         let (samples, _) = audio::read(folder.path("out.wav")).unwrap_or_else(|error| panic!("{layout}: {error}"));
         assert_is_sweep(&samples, RATE, 0, layout);
@@ -265,9 +337,10 @@ fn a_file_cut_short_gives_its_start_or_is_refused() {
 #[test]
 fn corrupt_bytes_give_bounded_audio_or_an_error() {
     let (folder, mut random) = (folder(), fastrand::Rng::with_seed(1));
-    for name in ["out.wav", "out.aiff", "out.mp3", "out.flac", "out.ogg", "out.m4a", "out.mka", "out.aac"] {
+    let plain = ["out.wav", "out.aiff", "out.mp3", "out.flac", "out.ogg", "out.m4a", "out.mka", "out.aac"];
+    for name in plain.into_iter().chain(["-c:a libopus out.webm", "-ac 6 out.m4a"]) {
         folder.ffmpeg(&format!("-i in.wav -t 0.3 {name}"));
-        let file = folder.read(name);
+        let file = folder.read(name.rsplit(' ').next().unwrap());
         for _ in 0..200 {
             let mut corrupt = file.clone();
             for reach in [64, 800, file.len()].map(|reach| reach.min(file.len())) {
@@ -275,7 +348,7 @@ fn corrupt_bytes_give_bounded_audio_or_an_error() {
                 corrupt[if random.bool() { offset } else { file.len() - 1 - offset }] = random.u8(..);
             }
             match decode(&corrupt) {
-                Ok(samples) => assert!(samples.len() <= 601 * RATE as usize, "{name}"),
+                Ok(samples) => assert!(samples.len() <= 601 * 48_000, "{name}"),
                 Err(error) => assert!(!matches!(error, Error::Io(_)), "{name}: {error}"),
             }
         }
@@ -303,13 +376,11 @@ fn other_files_are_not_audio() {
 fn unsupported_codecs_are_named() {
     let folder = folder();
     for (arguments, name) in [
-        ("-c:a libopus -f ogg", "Opus"),
-        ("-c:a libopus -f webm", "Opus"),
+        ("-c:a libopus -ac 3 -mapping_family 255 -f webm", "Opus"),
         ("-c:a ac3 -f matroska", "AC-3"),
         ("-f ac3", "AC-3"),
         ("-f eac3", "AC-3"),
         ("-f mp2", "MP2"),
-        ("-ac 6 -f adts", "AAC"),
         ("-f asf", "Windows Media"),
     ] {
         let error = refusal(&folder.ffmpeg(&format!("-i in.wav {arguments} -")));

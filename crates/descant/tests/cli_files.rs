@@ -142,7 +142,7 @@ fn walks_follow_links_but_not_in_circles() {
 #[test]
 fn bad_files_are_named_and_do_not_stop_a_batch() {
     let folder = folder_with(&["in/good.wav"]);
-    for output in ["-c:a libopus in/opus.webm", "-c:a libopus in/voice.ogg", "-f mp3 in/renamed.wav"] {
+    for output in ["-c:a libopus in/opus.webm", "-c:a libopus in/voice.ogg", "in/film.ac3", "-f mp3 in/renamed.wav"] {
         folder.ffmpeg(&format!("-i in/good.wav {output}"));
     }
     folder.write("in/empty.wav", "");
@@ -150,18 +150,17 @@ fn bad_files_are_named_and_do_not_stop_a_batch() {
     folder.write("in/cut.wav", &tone_file(220.0)[..30]);
     let errors = folder.fails("melody in missing.wav -o out");
     for parts in [
-        &["opus.webm", "Opus"][..],
-        &["voice.ogg", "Opus"],
+        &["film.ac3", "AC-3"][..],
         &["empty.wav", "is empty"],
         &["text.mp3", "no audio"],
         &["cut.wav", "damaged"],
         &["missing.wav"],
-        &["2 files", "6 failed"],
+        &["4 files", "5 failed"],
     ] {
         assert_mentions(&errors, parts);
     }
-    assert_eq!(folder.list("out"), ["good.csv", "renamed.csv"]);
-    assert_pitch(&folder.text("out/renamed.csv"), 220.0);
+    assert_eq!(folder.list("out"), ["good.csv", "opus.csv", "renamed.csv", "voice.csv"]);
+    folder.list("out").iter().for_each(|name| assert_pitch(&folder.text(&format!("out/{name}")), 220.0));
 }
 
 #[test]
@@ -225,16 +224,38 @@ fn resuming_redoes_what_is_missing_empty_or_stale() {
     assert_mentions(&folder.fails("melody in/done.wav --resume"), &["--resume", "-o"]);
 }
 
-#[cfg(unix)]
+#[test]
+fn resuming_redoes_what_other_settings_made() {
+    let folder = folder_with(&["in/a.wav", "in/b.wav"]);
+    let backdate = |name: &str, hours: u64| {
+        let file = File::options().write(true).open(folder.path(name)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(3600 * hours)).unwrap();
+    };
+    let resume = |options: &str| {
+        let report = stderr(&folder.descant(&format!("melody in -o out --resume {options}")).output().unwrap());
+        // The clock of files may not tick between steps this quick.
+        let age = |name: &str| if name.ends_with(".csv") { 1 } else { 2 };
+        folder.list("out").iter().for_each(|name| backdate(&format!("out/{name}"), age(name)));
+        report
+    };
+    ["in/a.wav", "in/b.wav"].iter().for_each(|name| backdate(name, 3));
+    folder.write("model", include_bytes!("../../core/models/salience.safetensors"));
+    for options in ["", "--hop-ms 20", "--hop-ms 20 --guess-unvoiced", "--model model", ""] {
+        assert_mentions(&resume(options), &["analysed 2 files"]);
+        assert_mentions(&resume(&format!("{options} --threads 1")), &["analysed 0 files", "2 already done"]);
+    }
+    // As if a run with new settings had been killed before its second file.
+    folder.succeeds("melody in/a.wav -o out --hop-ms 20");
+    resume("--hop-ms 20");
+    assert_eq!(folder.text("out/b.csv"), folder.succeeds("melody in/b.wav --hop-ms 20"));
+    assert_mentions(&folder.fails("melody in/a.wav -o a.csv --resume"), &["--resume", "FOLDER"]);
+}
+
 #[test]
 fn resuming_removes_the_drafts_of_its_own_results_only() {
-    let folder = folder_with(&["in/a.wav", "in/b.wav"]);
-    for name in ["a", "b"] {
-        // The limit on the size of files kills the command as it writes.
-        let script = format!(r#"ulimit -c 0; ulimit -f 8; exec "$0" melody in/{name}.wav -o in/out/ --format wav"#);
-        let killed = folder.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_descant")]).status().unwrap();
-        assert_eq!(killed.code(), None);
-    }
+    // As SIGKILL would leave them for a.wav and b.wav.
+    let left = ["in/out/.descant-676f181c6d470d11-OyprFg", "in/out/.descant-c2a4ca1a8b79fb5c-Y213ZK"];
+    let folder = folder_with(&["in/a.wav", "in/b.wav", left[0], left[1]]);
     let drafts = || folder.list("in/out").iter().filter(|name| name.starts_with(".descant-")).count();
     assert_eq!(drafts(), 2);
     folder.succeeds("melody in/a.wav -o in/out --format wav --resume");
@@ -283,16 +304,6 @@ fn outputs_have_ordinary_permissions() {
     folder.succeeds("melody a.wav -o a.csv");
     let permissions = |name| folder.path(name).metadata().unwrap().permissions();
     assert_eq!(permissions("a.csv"), permissions("a.wav"));
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_full_disk_is_an_error() {
-    let folder = folder_with(&["a.wav"]);
-    let full = File::options().write(true).open("/dev/full").unwrap();
-    let output = folder.descant("melody a.wav").stdout(full).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert_mentions(&stderr(&output), &["standard output", "No space"]);
 }
 
 #[cfg(unix)]

@@ -116,17 +116,40 @@ fn every_way_of_saving_gives_the_same_notes() {
     let folder = Folder::new();
     let notes = [220.0, 330.0, 277.18].map(|hz| [silence(0.2), tone(hz, 0.4, RATE)].concat()).concat();
     folder.write("in/clean.wav", wav(&[notes, silence(0.2)].concat(), RATE));
-    for output in ["-q:a 5 in/a.mp3", "in/b.m4a", "in/c.ogg", "-ar 8000 -c:a pcm_mulaw in/d.wav", "-ac 6 in/e.flac"] {
-        folder.ffmpeg(&format!("-i in/clean.wav {output}"));
+    folder.ffmpeg("-f lavfi -i testsrc -frames:v 1 cover.jpg");
+    let codecs = ["u8", "s24le", "s32le", "f32le", "f64le", "mulaw"].map(|pcm| format!("-c:a pcm_{pcm} in/{pcm}.wav"));
+    let video = "-f lavfi -i testsrc=s=64x48:d=2 -c:v mpeg4";
+    let mut outputs = vec![
+        "-i cover.jpg -map 0 -map 1 -c:v copy -q:a 5 in/cover.MP3".to_owned(),
+        "in/aac.m4a".into(),
+        "-c:a alac in/alac.m4a".into(),
+        "-rf64 always in/rf64.wav".into(),
+        "-ar 8000 -c:a pcm_mulaw in/phone.wav".into(),
+        "in/vorbis.ogg".into(),
+        "in/opus.opus".into(),
+        "-b:a 12k -application voip in/voice.opus".into(),
+        "-c:a libopus in/opus.webm".into(),
+        format!("{video} in/video.mp4"),
+    ];
+    outputs.extend(["wav", "flac", "ogg", "opus"].map(|kind| format!("-ac 6 in/surround.{kind}")));
+    if cfg!(feature = "aac-surround") {
+        outputs.extend(["-ac 6 in/surround.m4a".into(), format!("{video} -ac 6 in/surround.mp4")]);
     }
-    for (name, effect) in
-        [("opposed", "remix 1 1v-1"), ("offset", "dcshift 0.4"), ("quiet", "gain -60"), ("clipped", "gain 15")]
-    {
+    codecs.iter().chain(&outputs).for_each(|output| _ = folder.ffmpeg(&format!("-i in/clean.wav {output}")));
+    folder.write("in/streamed.wav", folder.ffmpeg("-i in/clean.wav -f wav -"));
+    for (name, effect) in [
+        ("one-sided", "remix 0 1"),
+        ("opposed", "remix 1 1v-1"),
+        ("offset", "dcshift 0.4"),
+        ("quiet", "gain -60"),
+        ("clipped", "gain 15"),
+    ] {
         folder.tool("sox", &format!("in/clean.wav in/{name}.wav {effect}"));
     }
     folder.succeeds("melody in -o out --format notes");
     let clean = rows(&folder.text("out/clean.notes.csv"));
     assert_eq!(clean.iter().map(|note| note[2]).collect::<Vec<_>>(), [57.0, 64.0, 61.0]);
+    assert_eq!(folder.list("out").len(), folder.list("in").len());
     for name in folder.list("out") {
         let notes = rows(&folder.text(&format!("out/{name}")));
         let alike = |(a, b): (&Vec<f64>, &Vec<f64>)| (0..3).all(|column| (a[column] - b[column]).abs() < 0.025);

@@ -19,7 +19,10 @@ fn live_prints_pitches_while_its_input_is_still_open() {
     let samples = tone(220.0, 0.5, 48_000);
     let stereo: Vec<u8> = samples.iter().flat_map(|x| [((x * 32_767.0) as i16).to_le_bytes(); 2].concat()).collect();
     let floats: Vec<u8> = samples.iter().flat_map(|x| x.to_le_bytes()).collect();
-    for (options, bytes) in [("--channels 2", stereo), ("--encoding f32le", floats)] {
+    let opposed: Vec<u8> = samples.iter().flat_map(|x| [*x, -x]).flat_map(f32::to_le_bytes).collect();
+    for (options, bytes) in
+        [("--channels 2", stereo), ("--channels 2 --encoding f32le", opposed), ("--encoding f32le", floats)]
+    {
         let folder = Folder::new();
         let mut command = folder.descant(&format!("live --rate 48000 {options}"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -41,9 +44,13 @@ fn live_names_what_is_wrong() {
     let folder = Folder::new();
     assert_mentions(&folder.fails("live --rate 10"), &["sample rate", "8000"]);
     folder.write("a.wav", tone_file(440.0));
-    let piped = folder.descant("live --rate 16000").stdin(File::open(folder.path("a.wav")).unwrap()).output().unwrap();
-    assert!(!piped.status.success());
-    assert_mentions(&stderr(&piped), &["an audio file", "s16le"]);
+    ["a.m4a", "a.mp3"].iter().for_each(|name| _ = folder.ffmpeg(&format!("-i a.wav {name}")));
+    for name in folder.list("") {
+        let piped =
+            folder.descant("live --rate 16000").stdin(File::open(folder.path(&name)).unwrap()).output().unwrap();
+        assert!(!piped.status.success(), "{name}");
+        assert_mentions(&stderr(&piped), &["an audio file", "s16le"]);
+    }
     assert_mentions(&folder.fails("live --channels 2"), &["--rate"]);
     assert_mentions(&folder.fails("live --rate 16000 --max-hz 9000"), &["max_hz", "2300"]);
 }

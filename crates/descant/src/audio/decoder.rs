@@ -10,7 +10,7 @@ use symphonia::core::formats::TrackType;
 use symphonia::core::io::{MediaSource, ReadOnlySource};
 
 use super::AudioError;
-use super::codec::Codec;
+use super::codec::{self, Codec};
 use super::container::Container;
 use super::downmix::Downmix;
 use super::error::{damaged, from_symphonia, unsupported};
@@ -28,6 +28,8 @@ const PIECE: usize = 1 << 14;
 pub struct Decoder {
     container: Container,
     track: SoundTrack,
+    /// The latest packet.
+    channels: Vec<Vec<f32>>,
     downmix: Downmix,
     /// Silence, and then samples, that are decoded but not yet read.
     held_silence: usize,
@@ -51,10 +53,12 @@ impl Decoder {
     fn new(input: Box<dyn MediaSource>) -> Result<Self> {
         guarded(|| {
             let container = Container::open(input)?;
+            let track = SoundTrack::new(&container)?;
             Ok(Self {
-                track: SoundTrack::new(&container)?,
+                downmix: Downmix::new(track.codec.sample_rate()),
+                track,
                 container,
-                downmix: Downmix::default(),
+                channels: Vec::new(),
                 held_silence: 0,
                 held_samples: Vec::new(),
                 good_packets: 0,
@@ -88,25 +92,24 @@ impl Decoder {
             Err(error) => return Err(from_symphonia(error)),
         };
         let SoundTrack { codec, timeline, .. } = &mut self.track;
-        let sample_rate = codec.sample_rate;
         timeline.prepare(&mut packet);
-        let Some(channels) = codec.decode(&packet) else {
+        if codec.decode(&packet, &mut self.channels).is_none() {
             timeline.lose();
             self.bad_packets += 1;
             return Ok(());
-        };
+        }
         self.good_packets += 1;
-        let placement = timeline.place(&packet, channels.first().map_or(0, Vec::len))?;
+        let placement = timeline.place(&packet, self.channels.first().map_or(0, Vec::len))?;
         self.held_silence = placement.silence_before;
         let destination = if self.held_silence > 0 { &mut self.held_samples } else { samples };
-        self.downmix.append(channels, placement.frames, sample_rate, destination);
+        self.downmix.append(&self.channels, placement.frames, destination);
         Ok(())
     }
 
     /// An Ogg file may hold several recordings, one after another.
     fn start_chained_stream(&mut self) -> Result<()> {
         let next = SoundTrack::new(&self.container)?;
-        if next.codec.sample_rate != self.sample_rate() {
+        if next.codec.sample_rate() != self.sample_rate() {
             return Err(unsupported("a change of sample rate within a file"));
         }
         self.track = next;
@@ -130,11 +133,12 @@ impl Decoder {
 
 impl Source for Decoder {
     fn sample_rate(&self) -> u32 {
-        self.track.codec.sample_rate
+        self.track.codec.sample_rate()
     }
 
     fn seconds_hint(&self) -> Option<f64> {
-        self.track.seconds.or(self.container.seconds_by_size)
+        // A fragmented MP4 states a length of zero.
+        self.track.seconds.filter(|&seconds| seconds > 0.0).or(self.container.seconds_by_size)
     }
 
     fn read(&mut self, samples: &mut Vec<f32>) -> Result<bool> {
@@ -158,7 +162,7 @@ impl std::fmt::Debug for Decoder {
 /// The track being decoded.
 struct SoundTrack {
     id: u32,
-    codec: Codec,
+    codec: Box<dyn Codec>,
     timeline: Timeline,
     seconds: Option<f64>,
 }
@@ -169,11 +173,11 @@ impl SoundTrack {
         let track = packets.default_track(TrackType::Audio).or_else(|| packets.first_track(TrackType::Audio));
         let track = track.ok_or(AudioError::NotAudio)?;
         let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());
-        let codec = Codec::new(parameters.ok_or(AudioError::NotAudio)?)?;
+        let codec = codec::open(parameters.ok_or(AudioError::NotAudio)?)?;
         let media = packets.media_info();
         let duration = track.time_base.zip(track.duration).or(media.time_base.zip(media.duration));
         let seconds = duration.and_then(|(base, ticks)| base.calc_duration(ticks)).map(|time| time.as_secs_f64());
-        Ok(Self { id: track.id, timeline: Timeline::new(container, track, &codec), codec, seconds })
+        Ok(Self { id: track.id, timeline: Timeline::new(container, track, &*codec), codec, seconds })
     }
 }
 

@@ -14,7 +14,7 @@ pub enum AudioError {
     #[error("the file is empty")]
     Empty,
     /// The content is something other than audio, or a video without sound.
-    #[error("no audio found (WAV, AIFF, FLAC, MP3, Ogg Vorbis and M4A are recognised)")]
+    #[error("no audio found (WAV, AIFF, FLAC, MP3, Ogg, WebM and MP4 are recognised)")]
     NotAudio,
     /// The file is audio in the named codec or variant, for which there is no decoder.
     #[error("{0} is not supported; convert the file to mono or stereo FLAC")]

@@ -1,15 +1,15 @@
 //! Audio files as mono samples, with sample 0 at time 0 of the recording.
 //!
-//! WAV, AIFF, FLAC, MP3, Ogg Vorbis, AAC and the sound of MP4 and Matroska files are recognised by content.
+//! WAV, AIFF, FLAC, MP3, Vorbis, Opus, AAC and the sound of MP4 and Matroska files are recognised by content.
 
 mod codec;
 mod container;
 mod decoder;
 mod downmix;
 mod error;
+pub(crate) mod folder;
 mod mp3;
 mod mp4;
-pub(crate) mod names;
 mod signature;
 mod timeline;
 mod wav;
@@ -17,8 +17,10 @@ mod wav;
 use std::path::Path;
 
 pub use decoder::Decoder;
+pub use downmix::Downmix;
 pub use error::AudioError;
-pub use names::has_audio_name;
+pub use folder::{has_audio_content, has_audio_name, walk};
+pub use signature::{MARK_BYTES, has_file_mark};
 
 use crate::{Result, Source};
 

@@ -6,6 +6,9 @@ use super::{AudioError, mp3};
 /// The bytes that [`recognise`] needs.
 pub(super) const HEAD_BYTES: usize = 8192;
 
+/// The bytes that [`has_file_mark`] needs.
+pub const MARK_BYTES: usize = 12;
+
 /// A format that can be opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -19,11 +22,25 @@ pub(super) enum Format {
     Mp3,
 }
 
+/// Whether `head` starts with a tag, or with the mark of a known kind of file, and so is not raw samples.
+///
+/// Bare MP3 and AAC frames do not count, since samples can look like those.
+pub fn has_file_mark(head: &[u8]) -> bool {
+    id3_bytes(head).is_some() || by_mark(head).is_some()
+}
+
 /// The format of the file that starts with `head`, after any ID3 tags.
 pub(super) fn recognise(head: &[u8]) -> Result<Format, AudioError> {
+    by_mark(head).unwrap_or_else(|| by_frames(head))
+}
+
+fn unsupported(name: &str) -> Result<Format, AudioError> {
+    Err(AudioError::Unsupported(name.into()))
+}
+
+fn by_mark(head: &[u8]) -> Option<Result<Format, AudioError>> {
     let word = |at: usize| head.get(at..at + 4).unwrap_or_default();
-    let unsupported = |name: &str| Err(AudioError::Unsupported(name.into()));
-    match (word(0), word(4), word(8)) {
+    Some(match (word(0), word(4), word(8)) {
         (b"RIFF" | b"RF64" | b"BW64", _, b"WAVE") => Ok(Format::Wav),
         (b"FORM", _, b"AIFF" | b"AIFC") => Ok(Format::Aiff),
         (b"fLaC", ..) => Ok(Format::Flac),
@@ -42,11 +59,17 @@ pub(super) fn recognise(head: &[u8]) -> Result<Format, AudioError> {
         (b".snd", [0, ..], _) => unsupported("Sun audio"),
         // AVI files and archives can hold runs of MP3 frames.
         (b"RIFF" | b"PK\x03\x04", ..) => Err(AudioError::NotAudio),
+        _ => return None,
+    })
+}
+
+fn by_frames(head: &[u8]) -> Result<Format, AudioError> {
+    match head {
         _ if adts_frame_bytes(head).is_some_and(|first| is_adts_or_end(head, first)) => Ok(Format::Adts),
         _ if mp3::first_frame(head).is_some() => Ok(Format::Mp3),
         // These marks are short, so they come after MP3, which may start in mid-frame with any bytes.
-        ([0x0b, 0x77, ..], [_, 0x20..=0x87, ..], _) => unsupported("AC-3"),
-        ([0xff, 0xf4 | 0xf5 | 0xfc | 0xfd, 0x10..=0xef, _], ..) => unsupported("MP2"),
+        [0x0b, 0x77, _, _, _, 0x20..=0x87, ..] => unsupported("AC-3"),
+        [0xff, 0xf4 | 0xf5 | 0xfc | 0xfd, 0x10..=0xef, _, ..] => unsupported("MP2"),
         _ => Err(AudioError::NotAudio),
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Timeline {
     samples_per_tick: f64,
     /// Where timestamp 0 lies, if the file says.
     origin: Option<f64>,
-    usual_delay: i64,
+    delay: f64,
     /// Where the recording ends, if an edit list says.
     end: Option<f64>,
     /// The timestamp after the padding that an MP3 header announces.
@@ -40,8 +40,8 @@ pub(super) struct Placement {
 }
 
 impl Timeline {
-    pub fn new(container: &Container, track: &Track, codec: &Codec) -> Self {
-        let sample_rate = f64::from(codec.sample_rate);
+    pub fn new(container: &Container, track: &Track, codec: &dyn Codec) -> Self {
+        let sample_rate = f64::from(codec.sample_rate());
         let edit = container.mp4_index.as_ref().and_then(|index| index.edit(track.id));
         let ticks_to_samples = |base: TimeBase| sample_rate * f64::from(base.numer.get()) / f64::from(base.denom.get());
         let padded_frames = track.num_frames.map(|frames| frames as i64 + i64::from(track.padding.unwrap_or(0)));
@@ -50,7 +50,7 @@ impl Timeline {
             sample_rate,
             samples_per_tick: track.time_base.map_or(1.0, ticks_to_samples),
             origin: edit.map(|edit| (edit.lead_seconds - edit.cut_seconds) * sample_rate),
-            usual_delay: codec.usual_delay(),
+            delay: codec.delay().into(),
             end: edit.and_then(|edit| Some(((edit.lead_seconds + edit.seconds?) * sample_rate).round())),
             padded_mp3_end: padded_frames.filter(|_| container.format == Format::Mp3),
             cursor: None,
@@ -67,11 +67,15 @@ impl Timeline {
         }
         let first = packet.pts.get() as f64 * self.samples_per_tick;
         self.origin.get_or_insert(match self.format {
+            // Matroska rounds the delay to its ticks.
+            Format::Matroska if first < 0.0 && (first + self.delay).abs() < self.samples_per_tick => {
+                -first - self.delay
+            }
             // A negative timestamp is the file's own account of the delay.
             _ if first < 0.0 => 0.0,
             // A piece cut from a longer stream keeps its timestamps.
-            Format::Ogg | Format::Flac => -first,
-            _ => -self.usual_delay as f64,
+            Format::Ogg | Format::Flac => -first - self.delay,
+            _ => -self.delay,
         });
     }
 

@@ -2,7 +2,7 @@
 //! is given a plain header of no stated length, followed by the samples alone.
 
 use std::io::{self, Cursor, Read, Take};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::MAX_CHANNELS;
 use super::error::{damaged, from_io, unsupported};
@@ -11,6 +11,8 @@ use crate::Result;
 /// Sizes that sox, arecord and others write when they cannot go back to fill in the true one.
 const PLACEHOLDER_SIZES: RangeInclusive<u32> = 0x7fff_0000..=0x8000_0000;
 const FORMAT_CHUNK_SIZES: RangeInclusive<u32> = 16..=4096;
+/// Years of sound. Streaming writers of RF64 put all ones instead, with or without the top bit.
+const ABSURD_SIZES: Range<u64> = 1 << 48..i64::MAX as u64;
 const MP3_FORMAT_TAG: u16 = 0x55;
 
 /// A WAV file, read up to its first sample.
@@ -29,6 +31,9 @@ impl<R: Read> Wav<R> {
             position += 8;
             if &id == b"data" {
                 let data_size = match rf64_data_size {
+                    Some(size) if ABSURD_SIZES.contains(&size) => {
+                        return Err(damaged(format!("its header claims {size} bytes of sound")));
+                    }
                     Some(size) => size,
                     None if size == u32::MAX || PLACEHOLDER_SIZES.contains(&size) => u64::MAX,
                     None => size.into(),

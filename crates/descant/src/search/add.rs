@@ -54,7 +54,7 @@ impl IndexFile {
         extractor: &Extractor,
         open: impl Fn(&Path) -> Result<S> + Sync,
     ) -> Result<Summary> {
-        let Survey { midi, recordings, unchanged, skipped } = survey;
+        let Survey { midi, recordings, unchanged, skipped, stop } = survey;
         let summary = Summary { unchanged, skipped, ..Summary::default() };
         let batch = Batch { file: self, songs: Vec::new(), summary, due: Instant::now() + MIN_PAUSE, failure: None };
         let (batch, has_failed) = (Mutex::new(batch), AtomicBool::new(false));
@@ -65,8 +65,10 @@ impl IndexFile {
             has_failed.store(batch.failure.is_some(), Ordering::Relaxed);
         };
         // Once the index cannot be written, nothing more is worth reading.
-        let go_on =
-            || if has_failed.load(Ordering::Relaxed) { Err(Error::Io(ErrorKind::Interrupted.into())) } else { Ok(()) };
+        let go_on = || match has_failed.load(Ordering::Relaxed) || stop.load(Ordering::Relaxed) {
+            true => Err(Error::Io(ErrorKind::Interrupted.into())),
+            false => Ok(()),
+        };
 
         midi.par_iter().for_each(|file| receive(file, go_on().and_then(|()| read_midi(&file.path))));
         extractor.analyze_all(

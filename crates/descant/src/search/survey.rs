@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::UNIX_EPOCH;
 
 use descant_search::{Index, Stamp, is_midi};
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use super::{Skipped, song_name};
-use crate::audio::names::{has_audio_name, has_extension};
-use crate::audio::{AudioError, Decoder};
+use crate::audio::folder::{has_audio_content, has_audio_name, has_extension, walk};
 use crate::{Error, Result};
 
 /// A file with one of these extensions should be a song, so it is reported if it is not.
@@ -25,6 +25,7 @@ pub struct Survey {
     pub(super) recordings: Vec<SongFile>,
     pub(super) unchanged: usize,
     pub(super) skipped: Vec<Skipped>,
+    pub(super) stop: Arc<AtomicBool>,
 }
 
 /// A file that is new or changed. Its stamp is taken before it is read, so a later change is never missed.
@@ -77,22 +78,18 @@ impl Survey {
         self.recordings.len()
     }
 
+    /// Lets another thread or a signal handler end the adding early, by setting `stop`. The songs that are done are
+    /// stored, and those not yet begun are skipped as interrupted.
+    #[must_use]
+    pub fn until(self, stop: Arc<AtomicBool>) -> Self {
+        Self { stop, ..self }
+    }
+
     fn walk(&mut self, folder: &Path, files: &mut Vec<(PathBuf, bool)>) {
-        for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+        for entry in walk(folder, has_song_name) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() => {
-                    files.push((entry.path().into(), has_song_name(entry.path())))
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    // A link to a parent folder leads to nothing new, and a broken link matters only if it was to a song.
-                    let (Some(path), Some(cause)) = (error.path().map(Path::to_owned), error.into_io_error()) else {
-                        continue;
-                    };
-                    if cause.kind() != ErrorKind::NotFound || has_song_name(&path) {
-                        self.skipped.push(Skipped { path, error: cause.into() });
-                    }
-                }
+                Ok(path) => files.push((path.clone(), has_song_name(&path))),
+                Err((path, cause)) => self.skipped.push(Skipped { path, error: cause.into() }),
             }
         }
     }
@@ -105,11 +102,10 @@ fn examine(index: &Index, name: String, path: &Path, must_be_song: bool) -> Resu
     }
     let mut head = Vec::new();
     File::open(path)?.take(12).read_to_end(&mut head)?;
-    let is_audio = || !matches!(Decoder::open(path), Err(Error::Audio(AudioError::NotAudio | AudioError::Empty)));
     let file = SongFile { path: path.into(), name, stamp };
-    Ok(if is_midi(&head) || (has_extension(path, &MIDI_EXTENSIONS) && !is_audio()) {
+    Ok(if is_midi(&head) || (has_extension(path, &MIDI_EXTENSIONS) && !has_audio_content(path)) {
         Finding::Midi(file)
-    } else if must_be_song || is_audio() {
+    } else if must_be_song || has_audio_content(path) {
         Finding::Recording(file)
     } else {
         Finding::Other

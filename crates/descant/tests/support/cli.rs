@@ -20,6 +20,13 @@ impl Folder {
         command
     }
 
+    /// The command under a `ulimit` option.
+    pub fn limited(&self, limit: &str, arguments: &str) -> Command {
+        let mut command = self.command("sh");
+        command.args(["-c", &format!(r#"ulimit {limit} && exec "$0" {arguments}"#), env!("CARGO_BIN_EXE_descant")]);
+        command
+    }
+
     /// Standard output of a run that must succeed.
     #[track_caller]
     pub fn succeeds(&self, arguments: &str) -> String {

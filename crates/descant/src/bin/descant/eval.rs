@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use descant::audio::walk;
 use descant::evaluate::{Scores, score};
 use descant::formats::read_track;
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use crate::format::Format;
 use crate::output;
@@ -58,14 +58,13 @@ pub fn run(options: &EvalOptions) -> Result<ExitCode> {
 }
 
 fn label_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut labels = Vec::new();
-    for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        if name.ends_with(".f0.csv") && !name.starts_with("._") {
-            labels.push(entry.into_path());
-        }
-    }
+    let is_labels = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        path != folder && name.ends_with(".f0.csv") && !name.starts_with("._")
+    };
+    let files = walk(folder, is_labels).map(|entry| entry.map_err(|(path, cause)| Failure::at(&path, cause)));
+    let mut labels = files.collect::<Result<Vec<_>>>()?;
+    labels.retain(|path| is_labels(path));
     if labels.is_empty() {
         return Err(Failure::at(folder, "the folder holds no labels, which are named CLIP.f0.csv"));
     }

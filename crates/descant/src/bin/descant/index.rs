@@ -1,18 +1,19 @@
 //! `descant index`.
 
-use std::path::PathBuf;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use descant::audio::Decoder;
 use descant::search::{IndexFile, Summary};
-use descant::{Device, Extractor};
+use descant::{Device, Extractor, Source};
 
 use crate::listing::{self, Layout};
 use crate::options::AnalysisOptions;
-use crate::output;
 use crate::progress::Progress;
 use crate::report::{self, Failure, Result};
 use crate::workers::WorkerOptions;
+use crate::{interrupt, output};
 
 #[derive(clap::Args)]
 pub struct IndexOptions {
@@ -47,16 +48,20 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let (outcome, failures): (String, Vec<Failure>) = if options.remove {
-        let removal = file.remove(&options.paths).map_err(at_index)?;
+        let removal = interrupt::defer(|| file.remove(&options.paths)).map_err(at_index)?;
         let failures = removal.unknown.iter().map(|path| Failure::at(path, "not in the index"));
         (format!("{} removed", removal.songs.len()), failures.collect())
     } else {
         options.workers.start()?;
         let extractor = Extractor::new(options.analysis.settings()?, Device::Auto)?;
-        let survey = file.survey(&options.paths).map_err(at_index)?;
+        let survey = file.survey(&options.paths).map_err(at_index)?.until(interrupt::RECEIVED.clone());
         let progress = Progress::new(survey.recordings(), options.quiet);
-        let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(Decoder::open(path)));
-        progress.finish();
+        // A signal stops the reading, so that it waits only for the songs that are done to be stored.
+        let summary = interrupt::defer(|| {
+            let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(Interruptible::open(path)));
+            progress.finish();
+            summary
+        });
         let Summary { added, updated, unchanged, skipped, .. } = summary.map_err(at_index)?;
         if added + updated + unchanged + skipped.len() == 0 {
             return Err(Failure("no MIDI files or recordings found".into()));
@@ -69,4 +74,31 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
         report::note(outcome);
     }
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A recording that fails once a signal has come.
+struct Interruptible(Decoder);
+
+impl Interruptible {
+    fn open(path: &Path) -> descant::Result<Self> {
+        Decoder::open(path).map(Self)
+    }
+}
+
+impl Source for Interruptible {
+    fn sample_rate(&self) -> u32 {
+        self.0.sample_rate()
+    }
+
+    fn seconds_hint(&self) -> Option<f64> {
+        self.0.seconds_hint()
+    }
+
+    fn read(&mut self, samples: &mut Vec<f32>) -> descant::Result<bool> {
+        if interrupt::is_received() {
+            Err(io::Error::from(ErrorKind::Interrupted).into())
+        } else {
+            self.0.read(samples)
+        }
+    }
 }

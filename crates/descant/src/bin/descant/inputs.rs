@@ -3,8 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use descant::audio::{AudioError, Decoder, has_audio_name};
-use walkdir::WalkDir;
+use descant::audio::{self, Decoder, has_audio_content, has_audio_name};
 
 use crate::identity::Identity;
 use crate::report::Failure;
@@ -60,21 +59,14 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
         })
     };
     let (mut inputs, earlier_failures) = (Vec::new(), failures.len());
-    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+    for entry in audio::walk(folder, has_audio_name) {
         match entry {
-            Ok(entry) if output::is_draft(entry.path()) => {}
-            Ok(entry) if entry.file_type().is_file() && is_audio(entry.path()) && !is_earlier_output(entry.path()) => {
-                let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path()).into();
-                inputs.push(Input { path: Some(entry.into_path()), relative });
+            Ok(path) if !output::is_draft(&path) && is_audio(&path) && !is_earlier_output(&path) => {
+                let relative = path.strip_prefix(folder).unwrap_or(&path).into();
+                inputs.push(Input { path: Some(path), relative });
             }
             Ok(_) => {}
-            Err(error) => {
-                // A link to a parent folder leads to nothing new, and a broken link matters only if it was to audio.
-                let (Some(path), Some(cause)) = (error.path(), error.io_error()) else { continue };
-                if cause.kind() != io::ErrorKind::NotFound || has_audio_name(path) {
-                    failures.push(Failure::at(path, cause));
-                }
-            }
+            Err((path, cause)) => failures.push(Failure::at(&path, cause)),
         }
     }
     if inputs.is_empty() && failures.len() == earlier_failures {
@@ -85,6 +77,5 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
 
 /// Files of other names are judged now, by their header, so that labels and covers do not claim output names.
 fn is_audio(path: &Path) -> bool {
-    use descant::Error::{Audio, Io};
-    has_audio_name(path) || !matches!(Decoder::open(path), Err(Io(_) | Audio(AudioError::NotAudio | AudioError::Empty)))
+    has_audio_name(path) || has_audio_content(path)
 }

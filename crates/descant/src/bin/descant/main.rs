@@ -6,6 +6,7 @@ mod format;
 mod identity;
 mod index;
 mod inputs;
+mod interrupt;
 mod listing;
 mod live;
 mod melody;
@@ -51,7 +52,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    run(Arguments::parse().command).unwrap_or_else(|failure| {
+        report::error(&failure);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> report::Result<ExitCode> {
+    interrupt::watch()?;
+    match command {
         Command::Melody(options) => melody::run(&options),
         Command::Index(options) => index::run(&options),
         Command::Search(options) => search::run(&options),
@@ -59,9 +68,5 @@ fn main() -> ExitCode {
         Command::Devices => devices::run(),
         Command::Tune(options) => tune::run(&options),
         Command::Eval(options) => eval::run(&options),
-    };
-    outcome.unwrap_or_else(|failure| {
-        report::error(&failure);
-        ExitCode::FAILURE
-    })
+    }
 }

@@ -21,9 +21,9 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
     options.workers.start()?;
     let settings = options.settings()?;
     let mut plan = Plan::new(options)?;
-    let done_before = options.batch.select(&mut plan)?;
-    let Plan { format, jobs, failures } = plan;
     let mut extractor = Extractor::new(settings.analysis.clone(), options.device())?;
+    let done_before = plan.select(options)?;
+    let Plan { format, jobs, failures, .. } = plan;
     if format == Format::Png {
         extractor = extractor.keep_salience(formats::PNG_COLUMNS);
     }
@@ -61,7 +61,7 @@ impl Writer {
     fn save(&self, job: &Job, analysis: descant::Result<Analysis>, progress: &Progress) -> Result<()> {
         let analysis = analysis.map_err(|error| Failure::at(job.input.name(), error))?;
         let Some(path) = &job.output else {
-            return progress.suspend(|| output::to_stdout(|out| self.write(out, &analysis)));
+            return progress.suspend(|| output::to_stdout(|out| self.write(out, &analysis))).map(drop);
         };
         output::to_file(path, |file| {
             self.write(file, &analysis)?;

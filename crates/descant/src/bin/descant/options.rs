@@ -124,7 +124,7 @@ enum Preset {
 }
 
 /// Everything that shapes a result, as JSON output records it.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct AllSettings {
     #[serde(flatten)]
     pub analysis: Settings,

@@ -5,17 +5,18 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use crate::interrupt;
 use crate::naming::fingerprint;
 use crate::report::{Failure, Result};
 
 const DRAFT: &str = ".descant-";
 
-/// A reader that has seen enough, such as `head`, is no failure.
-pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> descant::Result<()>) -> Result<()> {
+/// Returns whether anybody still reads. A reader that has seen enough, such as `head`, is no failure.
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> descant::Result<()>) -> Result<bool> {
     let mut out = io::stdout().lock();
     match write(&mut out).and_then(|()| Ok(out.flush()?)) {
-        Err(descant::Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.map_err(|error| Failure(format!("standard output: {error}"))),
+        Err(descant::Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        result => result.map(|()| true).map_err(|error| Failure(format!("standard output: {error}"))),
     }
 }
 
@@ -34,12 +35,14 @@ pub fn to_file(path: &Path, write: impl FnOnce(&mut File) -> descant::Result<()>
 fn replace(path: &Path, write: impl FnOnce(&mut File) -> descant::Result<()>) -> descant::Result<()> {
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;
-    // Opened as any new file is, so that it does not get the private permissions of a temporary one.
-    let mut draft =
-        tempfile::Builder::new().prefix(&draft_prefix(path)).make_in(folder, |path| File::create_new(path))?;
-    write(draft.as_file_mut())?;
-    draft.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
+    interrupt::defer(|| {
+        // Opened as any new file is, so that it does not get the private permissions of a temporary one.
+        let mut draft =
+            tempfile::Builder::new().prefix(&draft_prefix(path)).make_in(folder, |path| File::create_new(path))?;
+        write(draft.as_file_mut())?;
+        draft.persist(path).map_err(|failure| failure.error)?;
+        Ok(())
+    })
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -47,7 +47,9 @@ pub fn run(options: &SearchOptions) -> Result<ExitCode> {
             report::error(&Failure::at(Input::named(query).name(), error));
             status = ExitCode::FAILURE;
         }
-        output::to_stdout(|out| Ok(listing::write_matches(out, query, &matches, options.format)?))?;
+        if !output::to_stdout(|out| Ok(listing::write_matches(out, query, &matches, options.format)?))? {
+            break;
+        }
     }
     Ok(status)
 }

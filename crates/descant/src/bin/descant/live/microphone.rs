@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{ErrorKind, FromSample, SampleFormat, SizedSample, Stream, StreamConfig};
 
-use super::{Feed, mono};
+use super::Feed;
 use crate::report::{self, Failure, Result};
 
 type Block = std::result::Result<Vec<f32>, cpal::Error>;
@@ -59,9 +59,13 @@ impl Feed for Microphone {
         self.config.sample_rate
     }
 
+    fn channels(&self) -> usize {
+        self.config.channels.into()
+    }
+
     fn next(&mut self) -> Result<Option<Vec<f32>>> {
         match self.blocks.recv().map_err(failure)? {
-            Ok(block) => Ok(Some(mono(&block, self.config.channels.into()))),
+            Ok(block) => Ok(Some(block)),
             // The stream goes on after these.
             Err(error)
                 if matches!(error.kind(), ErrorKind::DeviceChanged | ErrorKind::Xrun | ErrorKind::RealtimeDenied) =>

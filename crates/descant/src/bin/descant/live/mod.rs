@@ -4,15 +4,16 @@
 mod microphone;
 mod raw;
 
-use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::value_parser;
+use descant::audio::{Downmix, MAX_CHANNELS};
 use descant::notes::{hz_to_midi, note_name};
 use descant::{LiveMelody, LivePitch, Settings};
 
 use self::raw::{Encoding, RawSamples};
 use crate::options::CurveOptions;
+use crate::output;
 use crate::report::{Failure, Result};
 
 #[derive(clap::Args)]
@@ -25,16 +26,17 @@ pub struct LiveOptions {
     #[arg(long, default_value = "s16le", requires = "rate")]
     encoding: Encoding,
     /// The channels of raw samples, which are interleaved
-    #[arg(long, value_name = "N", default_value_t = 1, requires = "rate", value_parser = value_parser!(u16).range(1..=64))]
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "rate", value_parser = value_parser!(u16).range(1..=MAX_CHANNELS as i64))]
     channels: u16,
     #[command(flatten)]
     curve: CurveOptions,
 }
 
-/// Mono audio as it arrives.
+/// Audio as it arrives.
 trait Feed {
     fn sample_rate(&self) -> u32;
-    /// Waits for the next samples, or for the end.
+    fn channels(&self) -> usize;
+    /// Waits for the next whole frames of interleaved samples, or for the end.
     fn next(&mut self) -> Result<Option<Vec<f32>>>;
 }
 
@@ -51,9 +53,11 @@ pub fn run(options: &LiveOptions) -> Result<ExitCode> {
         }
     };
     let mut live = LiveMelody::new(settings, feed.sample_rate())?;
+    let mut downmix = Downmix::new(feed.sample_rate());
     let mut is_read = print("time,frequency,confidence,note,cents\n", &[])?;
     while is_read && let Some(samples) = feed.next()? {
-        is_read = print("", live.push(&samples).map_err(|error| Failure(format!("{error}; is --encoding right?")))?)?;
+        let mono = downmix.mix(&samples, feed.channels());
+        is_read = print("", live.push(&mono).map_err(|error| Failure(format!("{error}; is --encoding right?")))?)?;
     }
     print("", &live.finish())?;
     Ok(ExitCode::SUCCESS)
@@ -62,10 +66,7 @@ pub fn run(options: &LiveOptions) -> Result<ExitCode> {
 /// Returns whether anybody still reads the output.
 fn print(header: &str, pitches: &[LivePitch]) -> Result<bool> {
     let text: String = [header.to_owned()].into_iter().chain(pitches.iter().map(row)).collect();
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure(format!("standard output: {error}"))),
-        outcome => Ok(outcome.is_ok()),
-    }
+    output::to_stdout(|out| Ok(out.write_all(text.as_bytes())?))
 }
 
 fn row(LivePitch { seconds, pitch }: &LivePitch) -> String {
@@ -73,8 +74,4 @@ fn row(LivePitch { seconds, pitch }: &LivePitch) -> String {
     let (nearest, cents) = (key.round() as u8, (100.0 * (key - key.round())).round() as i32);
     let note = if pitch.voiced { format!("{},{cents}", note_name(nearest)) } else { ",".to_owned() };
     format!("{seconds:.4},{:.3},{:.3},{note}\n", pitch.voiced_hz(), pitch.confidence)
-}
-
-fn mono(interleaved: &[f32], channels: usize) -> Vec<f32> {
-    interleaved.chunks_exact(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32).collect()
 }

@@ -2,12 +2,10 @@
 
 use std::io::{self, BufRead};
 
-use super::{Feed, mono};
-use crate::report::{Failure, Result};
+use descant::audio::{MARK_BYTES, has_file_mark};
 
-/// How audio files start. The weaker marks of MPEG frames are left out, as raw samples can look like those.
-const FILE_MARKS: [&[u8]; 8] =
-    [b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3\x03", b"ID3\x04", b"\x1a\x45\xdf\xa3"];
+use super::Feed;
+use crate::report::{Failure, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Encoding {
@@ -37,13 +35,20 @@ impl Feed for RawSamples {
         self.sample_rate
     }
 
+    fn channels(&self) -> usize {
+        self.channels
+    }
+
     fn next(&mut self) -> Result<Option<Vec<f32>>> {
         let mut input = io::stdin().lock();
         let arrived = input.fill_buf().map_err(|error| Failure(format!("standard input: {error}")))?;
         let count = arrived.len();
         self.bytes.extend_from_slice(arrived);
         input.consume(count);
-        if !std::mem::replace(&mut self.started, true) && FILE_MARKS.iter().any(|mark| self.bytes.starts_with(mark)) {
+        if !self.started && count > 0 && self.bytes.len() < MARK_BYTES {
+            return Ok(Some(Vec::new()));
+        }
+        if !std::mem::replace(&mut self.started, true) && has_file_mark(&self.bytes) {
             let advice = "decode it first, as with `ffmpeg -i FILE -f s16le -ac 1 -ar 16000 -`";
             return Err(Failure(format!("standard input holds an audio file, and not raw samples: {advice}")));
         }
@@ -55,8 +60,8 @@ impl Feed for RawSamples {
             ),
             Encoding::F32le => (4, self.bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()),
         };
-        samples = mono(&samples, self.channels);
-        self.bytes.drain(..samples.len() * self.channels * size);
-        Ok((count > 0).then_some(samples))
+        samples.truncate(samples.len() / self.channels * self.channels);
+        self.bytes.drain(..samples.len() * size);
+        Ok((count > 0 || !samples.is_empty()).then_some(samples))
     }
 }

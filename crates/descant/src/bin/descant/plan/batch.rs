@@ -2,16 +2,18 @@
 
 use std::path::Path;
 use std::str::FromStr;
+use std::time::SystemTime;
 
-use super::{Job, Plan};
+use super::{Job, Plan, record};
 use crate::naming::fingerprint;
+use crate::options::MelodyOptions;
 use crate::output;
 use crate::report::{Failure, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Large batches")]
 pub struct BatchOptions {
-    /// Pass over the inputs whose result is already there and no older than they are
+    /// Pass over the inputs whose result is already there, no older than they are and made with these settings
     #[arg(long)]
     resume: bool,
     /// Do only part I of N, counted from 1. An input's part depends on its name alone
@@ -37,27 +39,32 @@ impl FromStr for Shard {
     }
 }
 
-impl BatchOptions {
+impl Plan {
     /// Drops the jobs of other shards, and those that are done. Returns how many were done.
-    pub fn select(&self, plan: &mut Plan) -> Result<usize> {
-        if (self.resume || self.shard.is_some()) && plan.jobs.iter().any(|job| job.output.is_none()) {
-            return Err(Failure("--resume and --shard need results in files: add -o FOLDER".into()));
+    pub fn select(&mut self, options: &MelodyOptions) -> Result<usize> {
+        let BatchOptions { resume, shard } = options.batch;
+        let settings_since = match &self.folder {
+            None if resume || shard.is_some() => {
+                return Err(Failure("--resume and --shard need a folder for the results: add -o FOLDER/".into()));
+            }
+            Some(folder) if !self.jobs.is_empty() => record::update(folder, self.format, options)?,
+            _ => None,
+        };
+        if let Some(Shard { number, count }) = shard {
+            self.jobs.retain(|job| fingerprint(&job.input.relative) % count == number - 1);
         }
-        if let Some(Shard { number, count }) = self.shard {
-            plan.jobs.retain(|job| fingerprint(&job.input.relative) % count == number - 1);
+        let planned = self.jobs.len();
+        if resume {
+            output::remove_drafts(self.jobs.iter().filter_map(|job| job.output.as_deref()));
+            self.jobs.retain(|job| !is_done(job, settings_since));
         }
-        let planned = plan.jobs.len();
-        if self.resume {
-            output::remove_drafts(plan.jobs.iter().filter_map(|job| job.output.as_deref()));
-            plan.jobs.retain(|job| !is_done(job));
-        }
-        Ok(planned - plan.jobs.len())
+        Ok(planned - self.jobs.len())
     }
 }
 
 /// Results are renamed into place when whole, but a power cut can leave one empty.
-fn is_done(job: &Job) -> bool {
+fn is_done(job: &Job, settings_since: Option<SystemTime>) -> bool {
     let written = |path: &Path| path.metadata().ok().filter(|file| file.is_file() && file.len() > 0)?.modified().ok();
     let (input, output) = (job.input.path().and_then(written), job.output.as_deref().and_then(written));
-    input.zip(output).is_some_and(|(input, output)| input <= output)
+    input.zip(output).is_some_and(|(input, output)| input <= output && settings_since < Some(output))
 }
