@@ -32,7 +32,7 @@ fn assert_refused(folder: &Folder, arguments: &str, file: &[u8], cause: &str) {
 #[test]
 fn audio_headers_are_refused() {
     let folder = Folder::new();
-    let cases: [(&str, &[u8], isize, &[u8], &str); 15] = [
+    let cases: [(_, &[u8], _, &[u8], _); 15] = [
         ("a.wav", b"fmt ", 4, HUGE_LITTLE_ENDIAN, "format chunk"),
         ("a.wav", b"fmt ", 10, b"\xff\xff", "channels"),
         ("a.wav", b"fmt ", 12, HUGE_LITTLE_ENDIAN, "sample rate"),
