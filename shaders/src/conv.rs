@@ -16,6 +16,9 @@ pub struct RowTile {
     pub padded: bool,
     /// Whether an operand may reach beyond its binding.
     pub windowed: bool,
+    /// The source channels, if each tap of each counts as a channel of its own, or else 0. That needs runs of one tap,
+    /// and gives a few channels enough to multiply between barriers.
+    pub folded: usize,
 }
 
 impl RowTile {
@@ -25,7 +28,14 @@ impl RowTile {
     /// For a kernel of `taps`. If they are `adjacent`, and results are too, up to 8 share the samples that they load.
     pub fn new(taps: usize, adjacent: bool) -> Self {
         let taps = if adjacent { taps.div_ceil(taps.div_ceil(8).max(1)).max(1) } else { 1 };
-        Self { taps, vectors: (Self::SEGMENT + taps - 1).div_ceil(4), terms: 0, padded: false, windowed: false }
+        Self {
+            taps,
+            vectors: (Self::SEGMENT + taps - 1).div_ceil(4),
+            terms: 0,
+            padded: false,
+            windowed: false,
+            folded: 0,
+        }
     }
 
     /// The taps in a run.
@@ -68,7 +78,8 @@ impl Product {
         let most_targets = if tile.taps <= 4 { 64 } else { 32 };
         let team = targets.div_ceil(channels).next_power_of_two().min(most_targets / channels).min(8);
         let segments = invocations / team.max(2);
-        let depth = sources.min(team.max(if tile.taps <= 3 && segments <= 32 { 8 } else { 2 }));
+        let deepest = team.max(if tile.taps <= 3 && segments <= 32 { 8 } else { 2 });
+        let depth = sources.div_ceil(sources.div_ceil(deepest));
         let mut product = Self { tile, winograd: results, vectors, channels, team, segments, depth, weight_loads: 0 };
         loop {
             let taps = if winograd { 1 } else { tile.taps };

@@ -50,6 +50,11 @@ impl Kernel {
                 Self::WeightGradient(WeightGradient::new(tile, inputs, outputs, variants)),
             ]
         });
+        let folded = RowTile { folded: 3, ..RowTile::new(7, false) };
+        let direct = direct.chain([
+            Self::Product(Product::new(folded, 21, 64, false, variants)),
+            Self::WeightGradient(WeightGradient::new(folded, 21, 64, variants)),
+        ]);
         let mixes = [(16, 16), (9, 2), (1, 1)].map(|(rows, columns)| Self::Mix(Mix::new(rows, columns, 64, variants)));
         let blends = [BlendValue::Real, BlendValue::Magnitude, BlendValue::Power].map(|value| Self::Blend { value });
         let subgroups = variants[Knob::Subgroups] > 0;

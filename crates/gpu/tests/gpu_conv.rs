@@ -158,12 +158,25 @@ fn an_input_gradient_that_skips_the_rows_of_a_stride_matches_the_reference() {
 }
 
 #[test]
+fn taps_that_are_folded_into_few_channels_match_the_reference() {
+    let options = || ConvOptions::new().padding(3);
+    let check_direct = |context: &Context, case: Case| check(context, &case, &[Algorithm::Direct], &case.reference());
+    let (roomy, cramped) = (context(), cramped_context(1 << 14));
+    check_direct(&roomy, case(&[2, 3, 9, 70], &[20, 3, 2, 7], &options().stride(2)));
+    check_direct(&roomy, case(&[1, 2, 900], &[16, 1, 150], &options().stride(11).groups(2)));
+    // Here the input gradient has the few channels.
+    check_direct(&roomy, case(&[2, 9, 90], &[2, 9, 5], &options().stride(2).dilation(3)));
+    check_direct(&cramped, case(&[1, 2, 3000], &[8, 2, 4], &options().dilation(2).padding_mode(PaddingMode::Reflect)));
+    check_direct(&roomy, harmonic_case(&[1, 2, 9, 40], &[9, 2, 3, 3], Harmonics::log(2, 3.1), &options().dilation(2)));
+}
+
+#[test]
 fn everyday_shapes_spend_few_multiplies_on_padding() {
     let (context, direct) = (context(), || ConvOptions::new().algorithm(Algorithm::Direct));
     let layers: [(&[usize], &[usize], ConvOptions, f64); 9] = [
         (&[8, 256, 501], &[256, 1, 31], direct().groups(256).padding(15), 1.2),
-        (&[4, 1, 160_000], &[256, 1, 400], direct().stride(160), 1.2),
-        (&[8, 3, 224, 224], &[64, 3, 7, 7], direct().stride(2).padding(3), 1.6),
+        (&[4, 1, 160_000], &[256, 1, 400], direct().stride(160), 1.4),
+        (&[8, 3, 224, 224], &[64, 3, 7, 7], direct().stride(2).padding(3), 1.7),
         (&[8, 512, 7, 7], &[512, 512, 3, 3], direct().padding(1), 1.4),
         (&[8, 64, 57, 57], &[128, 64, 3, 3], direct().stride(2).padding(1), 1.2),
         (&[8, 96, 56, 56], &[96, 1, 3, 3], direct().groups(96).padding(1), 1.2),

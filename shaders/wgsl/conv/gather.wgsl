@@ -42,6 +42,20 @@
 {% block functions %}
 const TAPS = {{ tile.taps }}u;
 
+// The channels that are summed over, and the runs of taps of each. Where taps are folded into the channels, such a
+// channel is a true one and a tap.
+{% if tile.folded > 0 %}
+fn channel_count() -> u32 { return {{ tile.folded }}u * params.taps; }
+fn run_count() -> u32 { return 1u; }
+fn true_channel(channel: u32) -> u32 { return channel % {{ tile.folded }}u; }
+fn folded_tap(channel: u32) -> u32 { return channel / {{ tile.folded }}u; }
+{% else %}
+fn channel_count() -> u32 { return params.sources; }
+fn run_count() -> u32 { return (params.taps + TAPS - 1u) / TAPS; }
+fn true_channel(channel: u32) -> u32 { return channel; }
+fn folded_tap(channel: u32) -> u32 { return 0u; }
+{% endif %}
+
 {% include "shared/launch.wgsl" %}
 {% include "shared/padding.wgsl" %}
 {{ window::Reader { name: "source", kind: "f32", windowed: *tile.windowed } }}

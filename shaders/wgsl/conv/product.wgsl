@@ -57,7 +57,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let member = invocation / SEGMENTS;
 
     let row_segments = (params.count + 7u) / 8u;
-    let runs = (params.taps + TAPS - 1u) / TAPS;
+    let runs = run_count();
 {% if tile.terms == 0 %}
     // Segments run on through rows and batch items.
     let segment = column * SEGMENTS + own;
@@ -95,7 +95,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 {% endif %}
         let rows = source_origin() + (item * params.groups + group) * params.sources * plane + blend.rows * params.line_len;
         let tap = step % runs * TAPS;
+{% if tile.folded == 0 %}
 {{ gather::Places { tile: tile, tap: "tap" } }}
+{% endif %}
         let slot_weights = weight_origin() + (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
 {% if winograd == 0 %}
 {% for i in 0..weight_loads %}
@@ -104,8 +106,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         let ahead{{ i }} = cell{{ i }} / (TARGETS * TAPS);
         // From this channel on, the cell is beyond the kernel.
         let end{{ i }} = select(0u, max(params.end_source, ahead{{ i }}) - ahead{{ i }}, tap{{ i }} < params.taps);
-        let weight{{ i }} = slot_weights + ahead{{ i }} * params.source_stride + u32(i32(tap{{ i }}) * params.tap_step)
-            + min(first_target + cell{{ i }} % TARGETS, params.targets - 1u) * params.target_stride;
+        let weight{{ i }} = slot_weights + min(first_target + cell{{ i }} % TARGETS, params.targets - 1u) * params.target_stride
+            {%- if tile.folded == 0 %} + weight_offset(ahead{{ i }}) + u32(i32(tap{{ i }}) * params.tap_step){% endif %};
 {% endfor %}
 {% endif %}
 
@@ -115,7 +117,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 {% for i in 0..depth.div_ceil(*team) %}
             {% if (i + 1) * team > depth %}if member + {{ i * team }}u < DEPTH {% endif %}{
             let staged = member + {{ i * team }}u;
-            let offsets = rows + min(channel + staged, params.sources - 1u) * plane;
+            let read = min(channel + staged, channel_count() - 1u);
+            let offsets = rows + true_channel(read) * plane;
+    {% if tile.folded > 0 %}
+{{ gather::Places { tile: tile, tap: "folded_tap(read)" } }}
+    {% endif %}
     {% if winograd > 0 %}
 {{ transformed::stage_samples() }}
     {% else %}
@@ -128,7 +134,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 {{ transformed::stage_weights(i) }}
     {% else %}
             let wanted{{ i }} = channel < end{{ i }};
-            let value{{ i }} = read_weight(select(slot_weights, weight{{ i }} + channel * params.source_stride, wanted{{ i }}));
+            let value{{ i }} = read_weight(select(slot_weights, weight{{ i }} + weight_offset(channel{% if tile.folded > 0 %} + ahead{{ i }}{% endif %}), wanted{{ i }}));
             sh_weights[cell{{ i }}] = select(0.0, value{{ i }}, wanted{{ i }});
     {% endif %}
 {% endfor %}
@@ -163,6 +169,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         store_segment(item, group, first_target + member * CHANNELS + {{ o }}u, row, first, low{{ o }}, high{{ o }});
     }
 {% endfor %}
+}
+
+fn weight_offset(channel: u32) -> u32 {
+    return true_channel(channel) * params.source_stride + u32(i32(folded_tap(channel)) * params.tap_step);
 }
 
 fn store_segment(item: u32, group: u32, local: u32, row: u32, first: u32, low: vec4f, high: vec4f) {

@@ -6,7 +6,7 @@
 {# A team stages with `width` members side by side along time, so that loads are whole and each member has few masks. #}
 {% set width = self.staging_width() %}
 {% set staged_at_once = members / width %}
-{% set target_loads = (target_members * channels + staged_at_once - 1) / staged_at_once %}
+{% set target_loads = (target_members * channels).div_ceil(*staged_at_once) %}
 {% set source_loads = source_members * sources / staged_at_once %}
 
 {# Stages the 8 samples from the one that result `first` reads first, into the cells from `at` on. #}
@@ -14,13 +14,9 @@
 {% for p in 0..8 / width %}
             {
                 let position = params.start + i32(({{ first }} + along + {{ p * width }}u) * params.stride + run * TAPS * params.dilation);
-                let index = {% if tile.padded %}resolve(position, params.line_len, params.mode){% else %}u32(position){% endif %};
-                let places = rows + min(index, params.line_len - 1u);
-                let shares = select(vec2f(), weights, index < params.line_len);
                 let cell = {{ at }} + cell_of(along + {{ p * width }}u, across, SOURCES);
     {% for i in 0..source_loads %}
-                sh_cells[cell + {{ 4 * i * staged_at_once }}u] = read_source(places.x + source{{ i }}) * shares.x
-                    {%- if tile.terms == 2 %} + read_source(places.y + source{{ i }}) * shares.y{% endif %};
+                sh_cells[cell + {{ 4 * i * staged_at_once }}u] = sample(rows, source{{ i }}, weights, position + shift{{ i }});
     {% endfor %}
             }
 {% endfor %}
@@ -72,13 +68,21 @@ fn quad(cell: u32) -> vec4f {
     return vec4f(sh_cells[cell], sh_cells[cell + 1u], sh_cells[cell + 2u], sh_cells[cell + 3u]);
 }
 
+// Channels that share a position share all but the last steps, once this is inlined.
+fn sample(rows: vec2u, channel: u32, weights: vec2f, position: i32) -> f32 {
+    let index = {% if tile.padded %}resolve(position, params.line_len, params.mode){% else %}u32(position){% endif %};
+    let places = rows + min(index, params.line_len - 1u);
+    let shares = select(vec2f(), weights, index < params.line_len);
+    return read_source(places.x + channel) * shares.x{% if tile.terms == 2 %} + read_source(places.y + channel) * shares.y{% endif %};
+}
+
 @compute @workgroup_size(TEAMS * MEMBERS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
     if workgroup_number(id, counts) >= params.workgroups {
         return;
     }
     var number = params.first_workgroup + workgroup_number(id, counts);
-{% for (name, count) in [("run", "(params.taps + TAPS - 1u) / TAPS"), ("slot", "params.slots"), ("source_tile", "(params.sources + SOURCES - 1u) / SOURCES"), ("target_tile", "(params.targets + TARGETS - 1u) / TARGETS"), ("group", "params.groups")] %}
+{% for (name, count) in [("run", "run_count()"), ("slot", "params.slots"), ("source_tile", "(channel_count() + SOURCES - 1u) / SOURCES"), ("target_tile", "(params.targets + TARGETS - 1u) / TARGETS"), ("group", "params.groups")] %}
     let {{ name }} = number % ({{ count }});
     number /= {{ count }};
 {% endfor %}
@@ -100,7 +104,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let target{{ i }} = min(target_tile * TARGETS + across + {{ i * staged_at_once }}u, params.targets - 1u) * target_plane;
 {% endfor %}
 {% for i in 0..source_loads %}
-    let source{{ i }} = min(source_tile * SOURCES + across + {{ i * staged_at_once }}u, params.sources - 1u) * source_plane;
+    let channel{{ i }} = min(source_tile * SOURCES + across + {{ i * staged_at_once }}u, channel_count() - 1u);
+    let source{{ i }} = true_channel(channel{{ i }}) * source_plane;
+    let shift{{ i }} = i32(folded_tap(channel{{ i }}) * params.dilation);
 {% endfor %}
 
 {% for o in 0..channels %}
@@ -189,8 +195,8 @@ fn add_teams(invocation: u32, first_weight: u32, corner: vec3u) {
             total += sh_cells[team * MEMBERS * SUMS + index];
         }
         let at = corner + vec3u(member % TARGET_MEMBERS, sum / TAPS * SOURCE_MEMBERS + member / TARGET_MEMBERS, sum % TAPS);
-        if all(at < vec3u(params.targets, params.sources, params.taps)) {
-            write_result(first_weight + at.x * params.target_stride + at.y * params.source_stride + at.z, total);
+        if all(at < vec3u(params.targets, channel_count(), params.taps)) {
+            write_result(first_weight + at.x * params.target_stride + true_channel(at.y) * params.source_stride + folded_tap(at.y) + at.z, total);
         }
     }
 }

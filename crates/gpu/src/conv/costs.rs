@@ -44,7 +44,7 @@ impl Target for GpuCosts {
         if winograd && !repays && !self.asks_for_winograd {
             return None;
         }
-        let (time, tile) = (gather.time, row_tile(&gather.time));
+        let (time, tile) = (gather.time, row_tile(gather));
         let winograd = winograd && self.pass != Pass::WeightGradient;
         let kernel = Product::new(tile, gather.sources, gather.targets, winograd, &self.variants);
         let [targets, _, _] = kernel.block();

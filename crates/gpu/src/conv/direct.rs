@@ -55,10 +55,21 @@ impl Table {
     }
 }
 
-pub(super) fn row_tile(time: &TimeMap) -> RowTile {
+pub(super) fn row_tile(gather: &Gather) -> RowTile {
+    let time = &gather.time;
     let mut tile = RowTile::new(time.taps, time.stride == 1 && time.dilation == 1);
     tile.padded = time.mode != PaddingMode::Zeros;
+    // With few targets, loads set the pace however they are grouped.
+    if tile.taps() == 1 && time.taps > 1 && gather.sources < 8 && gather.targets >= 8 {
+        tile.folded = gather.sources;
+    }
     tile
+}
+
+/// The source channels as the kernels count them, and the runs of taps of each.
+fn channels_and_runs(gather: &Gather) -> (usize, usize) {
+    let (tile, taps) = (row_tile(gather), gather.time.taps);
+    if tile.folded > 0 { (gather.sources * taps, 1) } else { (gather.sources, taps.div_ceil(tile.taps())) }
 }
 
 /// The fields of `conv/gather.wgsl` that follow from the plan.
@@ -135,8 +146,8 @@ fn item_lens(gather: &Gather) -> [usize; 2] {
 /// The workgroups that share each part of a weight gradient.
 fn gradient_tiles(gather: &Gather, kernel: &WeightGradient) -> usize {
     let [outputs, inputs, _] = kernel.block();
-    let taps = gather.time.taps.div_ceil(kernel.tile.taps());
-    gather.groups * gather.targets.div_ceil(outputs) * gather.sources.div_ceil(inputs) * gather.rows.slots() * taps
+    let (channels, tap_runs) = channels_and_runs(gather);
+    gather.groups * gather.targets.div_ceil(outputs) * channels.div_ceil(inputs) * gather.rows.slots() * tap_runs
 }
 
 /// The segments in a piece, and the pieces in a row. Pieces are short where long ones would leave teams without any.
@@ -151,7 +162,8 @@ fn row_pieces(gather: &Gather, kernel: &WeightGradient) -> (usize, usize) {
 /// nothing. A list skips those, but keeps each workgroup to one row, which a short row leaves partly idle.
 fn repays_listing(context: &Context, gather: &Gather, winograd: bool) -> bool {
     const MAX_ENTRIES: usize = 1 << 18;
-    let kernel = Product::new(row_tile(&gather.time), gather.sources, gather.targets, winograd, context.variants());
+    let kernel =
+        Product::new(row_tile(gather), channels_and_runs(gather).0, gather.targets, winograd, context.variants());
     let segments = gather.batch * gather.time.count.div_ceil(RowTile::SEGMENT);
     let listed = gather.rows.density() * segments.next_multiple_of(kernel.block()[1]) as f64;
     let entries = gather.rows.rows()[1].saturating_mul(gather.rows.slots());
@@ -172,7 +184,7 @@ impl Direct {
         let table = listed.then(|| Table::new(context, &gather.rows, by_slot)).transpose()?;
         let parts = by_slot.then(|| {
             let kernel =
-                WeightGradient::new(row_tile(&gather.time), gather.sources, gather.targets, context.variants());
+                WeightGradient::new(row_tile(gather), channels_and_runs(gather).0, gather.targets, context.variants());
             let rounds =
                 (gather.batch * gather.rows.rows()[1] * row_pieces(gather, &kernel).1).div_ceil(kernel.block()[2]);
             let fitting = (budget / 4).min(context.binding_floats()).min(1 << 20) / gather.weight_len();
@@ -206,7 +218,7 @@ impl Direct {
     }
 
     fn tile(&self, gather: &Gather, windowed: bool) -> RowTile {
-        let mut tile = row_tile(&gather.time);
+        let mut tile = row_tile(gather);
         (tile.terms, tile.windowed) = (self.table.as_ref().map_or(0, |table| table.terms), windowed);
         tile
     }
@@ -223,28 +235,28 @@ impl Direct {
         if let Some(table) = &self.table {
             constants.extend([(&table.buffer).into(), builder.optional("the length of mix", call.mix)?]);
         }
+        let (channels, tap_runs) = channels_and_runs(gather);
         for items in runs(gather.batch, &[(call.first, source_len), (target, target_len)]) {
             let reads = call.first.windows(items.start * source_len..items.end * source_len);
             let kernel = Product::new(
                 self.tile(gather, reads.len() * weights.len() > 1),
-                gather.sources,
+                channels,
                 gather.targets,
                 self.winograd,
                 builder.context.variants(),
             );
-            let ([targets, segments, depth], taps) = (kernel.block(), kernel.tile.taps());
-            let (row_segments, tap_runs) =
-                (items.len() * gather.time.count.div_ceil(RowTile::SEGMENT), gather.time.taps.div_ceil(taps));
+            let [targets, segments, depth] = kernel.block();
+            let row_segments = items.len() * gather.time.count.div_ceil(RowTile::SEGMENT);
             let (columns, slots, mean_slots) = match &self.table {
                 Some(table) => (rows * row_segments.div_ceil(segments), table.longest, table.mean_len),
                 None => ((rows * row_segments).div_ceil(segments), gather.rows.slots(), gather.rows.slots() as f64),
             };
             let workgroups = gather.targets.div_ceil(targets) * gather.groups * columns;
 
-            let channels = gather.sources.min(depth * MAX_TURNS / 2);
-            let steps = pieces(slots * tap_runs, MAX_TURNS / (channels.div_ceil(depth) + 1));
+            let at_once = channels.min(depth * MAX_TURNS / 2);
+            let steps = pieces(slots * tap_runs, MAX_TURNS / (at_once.div_ceil(depth) + 1));
             let turns: Vec<_> = steps
-                .flat_map(|steps| pieces(gather.sources, channels).map(move |sources| (steps.clone(), sources)))
+                .flat_map(|steps| pieces(channels, at_once).map(move |sources| (steps.clone(), sources)))
                 .collect();
             let terms: Vec<_> = reads
                 .iter()
@@ -305,7 +317,7 @@ impl Direct {
                 let gradients = call.second.windows(items.start * gradient_len..items.end * gradient_len);
                 let kernel = WeightGradient::new(
                     self.tile(gather, reads.len() * gradients.len() > 1),
-                    gather.sources,
+                    channels_and_runs(gather).0,
                     gather.targets,
                     builder.context.variants(),
                 );
