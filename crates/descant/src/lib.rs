@@ -32,6 +32,8 @@ mod error;
 mod extractor;
 #[cfg(feature = "formats")]
 pub mod formats;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod layer;
 mod model_file;
 mod operand;
@@ -50,8 +52,6 @@ pub use descant_core::neural::{LiveMelody, LivePitch, Model};
 pub use descant_core::salience::{Candidate, Candidates, DenseSalience, SalienceSettings};
 pub use descant_core::tensor::{Tensor, TensorView};
 pub use descant_core::{evaluate, notes, synth};
-#[cfg(feature = "gpu")]
-pub use descant_gpu as gpu;
 pub use device::Device;
 #[cfg(feature = "gpu")]
 pub use device::devices;
