@@ -72,6 +72,9 @@ fn uncompressed_and_lossless_files_keep_every_sample() {
     for codec in ["u8", "s16le", "s24le", "s32le", "f32le", "f64le", "mulaw", "alaw"] {
         assert_converts(&folder, &format!("-c:a pcm_{codec} -ac 2 out.wav"), 0);
     }
+    for codec in ["s16be", "s24be", "s24le", "s32be", "s32le", "f32be", "f32le", "f64be"] {
+        assert_converts(&folder, &format!("-c:a pcm_{codec} -ac 2 out.mov"), 0);
+    }
     for arguments in [
         "-rf64 always out.wav",
         "-ar 8000 out.wav",
@@ -377,6 +380,7 @@ fn unsupported_codecs_are_named() {
     let folder = folder();
     for (arguments, name) in [
         ("-c:a libopus -ac 3 -mapping_family 255 -f webm", "Opus"),
+        ("-c:a libopus -ac 3 -mapping_family 255 -f ogg", "Opus"),
         ("-c:a ac3 -f matroska", "AC-3"),
         ("-f ac3", "AC-3"),
         ("-f eac3", "AC-3"),
@@ -399,6 +403,7 @@ fn absurd_headers_are_refused() {
         (patched(16, &[0xf0, 0xff, 0xff, 0xff]), "format chunk"),
         (patched(22, &[0, 0]), "channels"),
         (patched(22, &[0xff, 0xff]), "channels"),
+        (patched(20, b"\x01\0\x01\0\x44\xac\0\0\x10\xb1\x02\0\x04\0\x18\0"), "padded to 32 bits"),
         (wav(&[0.0; 100], 0), "sample rate"),
         (wav(&[0.0; 100], 4_000_000_000), "sample rate"),
         (b"\0\0\0\x10ftypM4A \0\0\0\0\xff\xff\xff\xf0moov".to_vec(), "index claims"),

@@ -173,7 +173,11 @@ impl SoundTrack {
         let track = packets.default_track(TrackType::Audio).or_else(|| packets.first_track(TrackType::Audio));
         let track = track.ok_or(AudioError::NotAudio)?;
         let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());
-        let codec = codec::open(parameters.ok_or(AudioError::NotAudio)?)?;
+        let mut parameters = parameters.ok_or(AudioError::NotAudio)?.clone();
+        if let Some(codec) = container.mp4_index.as_ref().and_then(|index| index.big_endian_codec(track.id)) {
+            parameters.codec = codec;
+        }
+        let codec = codec::open(&parameters)?;
         let media = packets.media_info();
         let duration = track.time_base.zip(track.duration).or(media.time_base.zip(media.duration));
         let seconds = duration.and_then(|(base, ticks)| base.calc_duration(ticks)).map(|time| time.as_secs_f64());

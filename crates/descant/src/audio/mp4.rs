@@ -1,6 +1,9 @@
-//! Reads the edit lists of an MP4 file, which say where the recording starts and which Symphonia ignores.
+//! Reads what Symphonia ignores in the index of an MP4 file: where the recording starts, and the byte order of PCM.
 
 use std::io::{Read, Seek, SeekFrom};
+
+use symphonia::core::codecs::audio::AudioCodecId;
+use symphonia::core::codecs::audio::well_known::*;
 
 use super::error::{damaged, from_io};
 use crate::Result;
@@ -45,10 +48,30 @@ impl Index {
 
     /// The placing of a track, from its edit list or else from iTunes' tag.
     pub fn edit(&self, track_id: u32) -> Option<Edit> {
-        let track = children(&self.0, b"trak").find(|track| after_dates(track, b"tkhd") == Some(track_id.into()))?;
+        let track = self.track(track_id)?;
         let media_scale = after_dates(children(track, b"mdia").next()?, b"mdhd").filter(|&scale| scale > 0)? as f64;
         let listed = self.listed_edit(track, media_scale);
         listed.filter(|edit| edit.cut_seconds > 0.0).or_else(|| self.itunes_edit(media_scale)).or(listed)
+    }
+
+    /// The big-endian codec of a track, if it has one of QuickTime's that Symphonia always takes as little-endian.
+    pub fn big_endian_codec(&self, track_id: u32) -> Option<AudioCodecId> {
+        let path = [b"mdia", b"minf", b"stbl", b"stsd"];
+        let descriptions =
+            path.into_iter().try_fold(self.track(track_id)?, |parent, id| children(parent, id).next())?;
+        let codec = match descriptions.get(12..16)? {
+            b"in24" => CODEC_ID_PCM_S24BE,
+            b"in32" => CODEC_ID_PCM_S32BE,
+            b"fl32" => CODEC_ID_PCM_F32BE,
+            b"fl64" => CODEC_ID_PCM_F64BE,
+            _ => return None,
+        };
+        let is_little_endian = descriptions.windows(6).any(|bytes| bytes == b"enda\0\x01");
+        (!is_little_endian).then_some(codec)
+    }
+
+    fn track(&self, id: u32) -> Option<&[u8]> {
+        children(&self.0, b"trak").find(|track| after_dates(track, b"tkhd") == Some(id.into()))
     }
 
     fn listed_edit(&self, track: &[u8], media_scale: f64) -> Option<Edit> {

@@ -44,7 +44,14 @@ fn by_mark(head: &[u8]) -> Option<Result<Format, AudioError>> {
         (b"RIFF" | b"RF64" | b"BW64", _, b"WAVE") => Ok(Format::Wav),
         (b"FORM", _, b"AIFF" | b"AIFC") => Ok(Format::Aiff),
         (b"fLaC", ..) => Ok(Format::Flac),
-        (b"OggS", ..) => Ok(Format::Ogg),
+        // Symphonia would search the whole file for a stream that it knows. The first packet starts at byte 28.
+        (b"OggS", ..) => match head.get(28..).unwrap_or_default() {
+            packet if packet.starts_with(b"Speex ") => unsupported("Speex"),
+            packet if packet.starts_with(b"OpusHead") && packet.get(18) > Some(&1) => {
+                unsupported("Opus with ambisonic or unnamed channels")
+            }
+            _ => Ok(Format::Ogg),
+        },
         // Pictures that share MP4's boxes.
         (_, b"ftyp", b"heic" | b"heix" | b"mif1" | b"msf1" | b"avif" | b"avis" | b"crx ") => Err(AudioError::NotAudio),
         (_, b"ftyp", _) => Ok(Format::Mp4),

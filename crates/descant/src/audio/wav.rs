@@ -72,6 +72,10 @@ impl<R: Read> Wav<R> {
                 Err(unsupported(format!("audio with {channels} channels (the limit is {MAX_CHANNELS})")))
             }
             (0x31, _) => Err(unsupported("GSM 6.10")),
+            // Writers disagree on which three of the four bytes hold the sample, and Symphonia would read none rightly.
+            (1, channels) if self.field(14) == 24 && usize::from(self.field(12)) == 4 * channels => {
+                Err(unsupported("24-bit WAV that is padded to 32 bits without an extensible header"))
+            }
             _ => Ok(self),
         }
     }
