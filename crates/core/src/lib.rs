@@ -3,6 +3,7 @@
 
 pub mod conv;
 pub mod convolver;
+mod disjoint;
 mod error;
 pub mod evaluate;
 pub mod fft;

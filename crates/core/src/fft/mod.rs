@@ -12,6 +12,9 @@
 
 mod chirp;
 mod cpu;
+mod lane_lines;
+pub(crate) mod lanes;
+pub(crate) mod lines;
 pub(crate) mod real;
 pub mod reference;
 mod spec;

@@ -2,9 +2,11 @@
 
 use fearless_simd::Level;
 
-use super::direct::{Product, register_tile};
+use super::across;
+use super::along::{Product, register_tile};
 use super::spectral::{is_fused, scratch_lens, task_shape};
-use crate::conv::plan::{Blocks, Gather, Spectral, SpectralCosts, Target};
+use crate::conv::ConvSpec;
+use crate::conv::plan::{Blocks, Gather, Pass, Spectral, SpectralCosts, Target};
 
 pub(super) struct CpuCosts {
     lanes: usize,
@@ -13,6 +15,13 @@ pub(super) struct CpuCosts {
 impl CpuCosts {
     pub(super) fn new(level: Level) -> Self {
         Self { lanes: crate::simd::lanes(level) }
+    }
+
+    /// The cost of a direct pass without Winograd's transform, and the plan if lanes across channels are cheapest.
+    pub(super) fn plain(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather]) -> (f64, Option<across::Plan>) {
+        let along = gathers.iter().map(|gather| self.direct_cost(gather, false).unwrap()).sum();
+        let plan = across::Plan::new(spec, pass, self.lanes).filter(|plan| plan.cost() < along);
+        (plan.map_or(along, |plan| plan.cost()), plan)
     }
 }
 
@@ -36,6 +45,14 @@ impl Target for CpuCosts {
         let storing = targets * (3.0 * layout.width() as f64 / self.lanes as f64 + 10.0 * segments + 0.8 * transform);
         let strip = (multiplying + gathering) * gather.rows.density() + storing;
         Some(gather.groups as f64 * (layout.strips() as f64 * strip + 1.5 * points * steps * targets))
+    }
+
+    fn pass_cost(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
+        if winograd {
+            gathers.iter().map(|gather| self.direct_cost(gather, true)).sum()
+        } else {
+            Some(self.plain(spec, pass, gathers).0)
+        }
     }
 
     fn spectral_costs(&self) -> &dyn SpectralCosts {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use crate::conv::PaddingMode;
-use crate::simd::{load, splat, store};
+use crate::simd::{lane_numbers, load, splat, store};
+use crate::transpose::Rows;
 
 /// Which samples of a padded line a run of places reads: place `i` reads `start + i * step`.
 #[derive(Clone)]
@@ -91,23 +92,35 @@ impl Reading {
                 #[inline(always)]
                 |old, new| if ADD { new.mul_add(weight, old) } else { new * weight },
             );
-        } else {
-            places.iter_mut().enumerate().for_each(|(index, place)| put(place, source[index * self.step]));
+            return;
+        }
+        let (lanes, mut done) = (S::f32s::LEN, 0);
+        while self.step == 2 && !ADD && done + lanes <= places.len() && 2 * (done + lanes) <= source.len() {
+            let evens = load(simd, source, 2 * done).unzip_low(load(simd, source, 2 * done + lanes));
+            store::<S>(evens * weight, places, done);
+            done += lanes;
+        }
+        for (index, place) in places.iter_mut().enumerate().skip(done) {
+            put(place, source[index * self.step]);
         }
     }
 }
 
-/// The same place in each of several rows of a slice.
-#[derive(Clone, Copy)]
-pub(super) struct Rows {
-    pub(super) first: usize,
-    pub(super) stride: usize,
-}
-
-impl Rows {
-    #[inline(always)]
-    pub(super) fn at(self, row: usize) -> usize {
-        self.first + row * self.stride
+/// Copies `len` values, and may write zeros in up to a vector's places after them.
+#[inline(always)]
+pub(super) fn copy_with_spill<S: Simd>(simd: S, source: &[f32], places: &mut [f32], len: usize) {
+    if len >= S::f32s::LEN {
+        combine(
+            simd,
+            &mut places[..len],
+            source,
+            #[inline(always)]
+            |_, new| new,
+        );
+    } else if source.len() >= S::f32s::LEN {
+        store::<S>(lane_numbers(simd).simd_lt(len as f32).select(load(simd, source, 0), splat(simd, 0.0)), places, 0);
+    } else {
+        places[..len].copy_from_slice(&source[..len]);
     }
 }
 
@@ -123,6 +136,8 @@ pub(super) struct Finish {
 }
 
 impl Finish {
+    pub(super) const PLAIN: Self = Self { scale: 1.0, bias: 0.0, slope: 1.0, accumulate: false };
+
     #[inline(always)]
     pub(super) fn put(&self, target: &mut f32, sum: f32) {
         let value = sum * self.scale + self.bias + if self.accumulate { *target } else { 0.0 };

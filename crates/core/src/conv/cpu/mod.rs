@@ -1,9 +1,10 @@
 //! The tuned CPU path.
 
+mod across;
+mod along;
 mod costs;
-mod direct;
-mod disjoint;
 mod line;
+mod parts;
 mod reduce;
 mod spectral;
 mod staged;
@@ -171,7 +172,30 @@ impl CpuFixedConv {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::conv::PaddingMode;
     use crate::conv::check::{Case, Results};
+
+    /// The costs would choose this kernel for few of these small shapes.
+    #[test]
+    fn lanes_across_channels_and_groups_match_the_reference() {
+        let levels = crate::simd::levels();
+        for case in (0..450).map(Case::random).filter(|case| case.spec.harmonics.is_none()) {
+            let (spec, want) = (&case.spec, case.reference());
+            for (&level, grouped) in levels.iter().flat_map(|level| [(level, false), (level, true)]) {
+                let step = |pass| {
+                    let plan = across::Plan::with(spec, pass, crate::simd::lanes(level), grouped)?;
+                    Some(Step::across(spec, plan, pass, false, level).unwrap())
+                };
+                let mut conv = CpuConv::build(spec.clone(), false, level).unwrap();
+                conv.forward = step(Pass::Forward).unwrap();
+                conv.input_gradient = step(Pass::InputGradient).filter(|_| spec.padding_mode == PaddingMode::Zeros);
+                conv.weight_gradient = step(Pass::WeightGradient);
+                conv.workers.scratch(1 << 19).unwrap().fill(f32::NAN);
+                let error = case.run(&mut conv).unwrap().error(&want);
+                assert!(error < crate::tensor::TOLERANCE, "{error} on {level:?}, grouped {grouped}, in {spec:?}");
+            }
+        }
+    }
 
     /// Tile shapes depend on the instruction set, and the public tests see only this machine's best.
     #[test]

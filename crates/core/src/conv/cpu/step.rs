@@ -3,9 +3,10 @@
 use fearless_simd::Level;
 
 use super::costs::CpuCosts;
-use super::direct::{Product, WeightGradient};
+use super::line::Finish;
 use super::spectral::CpuSpectral;
 use super::staged::CpuStaged;
+use super::{across, along};
 use crate::Result;
 use crate::conv::plan::{Pass, Route, too_little_scratch};
 use crate::conv::{Algorithm, ConvSpec};
@@ -27,6 +28,12 @@ impl<'a> Call<'a> {
     pub(super) fn new(first: &'a [f32], second: &'a [f32], mix: Option<&'a [f32]>) -> Self {
         Self { first, second, mix, bias: None, slope: 1.0, accumulate: false }
     }
+
+    /// What happens to the sums of a target channel.
+    #[inline(always)]
+    pub(super) fn finish(&self, channel: usize) -> Finish {
+        Finish { bias: self.bias.map_or(0.0, |bias| bias[channel]), slope: self.slope, ..Finish::PLAIN }
+    }
 }
 
 /// The scratch floats that a pass needs.
@@ -45,8 +52,10 @@ pub(super) struct Step {
 }
 
 enum Work {
-    Products(Vec<Product>),
-    WeightGradient(Box<WeightGradient>),
+    Along(Vec<along::Product>),
+    AlongGradient(Box<along::WeightGradient>),
+    Across(Box<across::Product>),
+    AcrossGradient(Box<across::WeightGradient>),
     Spectral(Box<CpuSpectral>),
     Staged(Box<CpuStaged>),
 }
@@ -65,29 +74,58 @@ impl Step {
     }
 
     pub(super) fn new(spec: &ConvSpec, route: Route, pass: Pass, fixed_weights: bool, level: Level) -> Result<Self> {
+        if let Route::Direct { gathers, winograd: false } = &route
+            && let Some(plan) = CpuCosts::new(level).plain(spec, pass, gathers).1
+            && let Ok(step) = Self::across(spec, plan, pass, fixed_weights, level)
+        {
+            return Ok(step);
+        }
         let budget = spec.scratch_bytes / 4;
         let work = match route {
             Route::Direct { mut gathers, winograd } if pass == Pass::WeightGradient => {
-                Work::WeightGradient(Box::new(WeightGradient::new(gathers.remove(0), winograd, budget, level)))
+                Work::AlongGradient(Box::new(along::WeightGradient::new(gathers.remove(0), winograd, budget, level)))
             }
-            Route::Direct { gathers, winograd } => Work::Products(
+            Route::Direct { gathers, winograd } => Work::Along(
                 gathers
                     .into_iter()
-                    .map(|gather| Product::new(gather, winograd, fixed_weights, level))
+                    .map(|gather| along::Product::new(gather, winograd, fixed_weights, level))
                     .collect::<Result<_>>()?,
             ),
             Route::Spectral(plan, blocks) => Work::Spectral(Box::new(CpuSpectral::new(*plan, blocks, level)?)),
             Route::Staged(staged) => Work::Staged(Box::new(CpuStaged::new(*staged, pass, fixed_weights, level)?)),
         };
+        Self::within_budget(spec, work)
+    }
+
+    pub(super) fn across(
+        spec: &ConvSpec,
+        plan: across::Plan,
+        pass: Pass,
+        fixed_weights: bool,
+        level: Level,
+    ) -> Result<Self> {
+        let work = match pass {
+            Pass::WeightGradient => {
+                Work::AcrossGradient(Box::new(across::WeightGradient::new(plan, spec.scratch_bytes / 4, level)))
+            }
+            _ => Work::Across(Box::new(across::Product::new(plan, fixed_weights, level)?)),
+        };
+        Self::within_budget(spec, work)
+    }
+
+    fn within_budget(spec: &ConvSpec, work: Work) -> Result<Self> {
+        let budget = spec.scratch_bytes / 4;
         let needs = match &work {
-            Work::Products(products) => {
-                products.iter().map(Product::needs).fold(Needs::default(), |most, needs| Needs {
+            Work::Along(products) => {
+                products.iter().map(along::Product::needs).fold(Needs::default(), |most, needs| Needs {
                     shared: 0,
                     each_thread: most.each_thread.max(needs.each_thread),
                     parallel: most.parallel || needs.parallel,
                 })
             }
-            Work::WeightGradient(gradient) => gradient.needs(),
+            Work::AlongGradient(gradient) => gradient.needs(),
+            Work::Across(product) => product.needs(),
+            Work::AcrossGradient(gradient) => gradient.needs(),
             Work::Spectral(spectral) => spectral.needs(),
             Work::Staged(staged) => staged.needs(),
         };
@@ -110,8 +148,10 @@ impl Step {
 
     pub(super) fn run(&mut self, call: Call, target: &mut [f32], scratch: &mut [f32]) -> Result<()> {
         match &mut self.work {
-            Work::Products(products) => products.iter_mut().for_each(|product| product.run(call, target, scratch)),
-            Work::WeightGradient(gradient) => gradient.run(call, target, scratch),
+            Work::Along(products) => products.iter_mut().for_each(|product| product.run(call, target, scratch)),
+            Work::AlongGradient(gradient) => gradient.run(call, target, scratch),
+            Work::Across(product) => product.run(call, target, scratch)?,
+            Work::AcrossGradient(gradient) => gradient.run(call, target, scratch),
             Work::Spectral(spectral) => spectral.run(call, target, scratch),
             Work::Staged(staged) => staged.run(call, target, scratch)?,
         }

@@ -28,6 +28,10 @@ pub enum Pass {
 pub trait Target {
     /// The cost of these products with or without Winograd's transform, or `None` if the device cannot do that.
     fn direct_cost(&self, gather: &Gather, winograd: bool) -> Option<f64>;
+    /// The cost of a whole pass by these products.
+    fn pass_cost(&self, _spec: &ConvSpec, _pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
+        gathers.iter().map(|gather| self.direct_cost(gather, winograd)).sum()
+    }
     /// The prices of FFT convolution.
     fn spectral_costs(&self) -> &dyn SpectralCosts;
 }
@@ -121,12 +125,7 @@ impl Route {
         let direct = [(false, allowed(Algorithm::Direct)), (true, allowed(Algorithm::Winograd) && transformable)]
             .into_iter()
             .filter(|(_, usable)| *usable)
-            .filter_map(|(winograd, _)| {
-                Some((
-                    gathers.iter().map(|gather| target.direct_cost(gather, winograd)).sum::<Option<f64>>()?,
-                    winograd,
-                ))
-            })
+            .filter_map(|(winograd, _)| Some((target.pass_cost(spec, pass, &gathers, winograd)?, winograd)))
             .min_by(|a, b| a.0.total_cmp(&b.0));
         if allowed(Algorithm::Fft) && spec.harmonics.is_none() {
             match tiling::cheapest(spec, pass, fixed_weights, target.spectral_costs()) {

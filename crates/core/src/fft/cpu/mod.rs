@@ -1,14 +1,11 @@
 //! The tuned CPU path: one pass for each axis, with threads across lines.
 
-mod last_axis;
 mod outer_axis;
 
 use fearless_simd::Level;
-use num_complex::Complex32;
-use rustfft::{FftDirection, FftPlanner};
 
-use self::last_axis::LastAxis;
 use self::outer_axis::OuterAxis;
+use super::lines::Lines;
 use super::{FftKind, FftSpec};
 use crate::Result;
 use crate::tensor::zeros;
@@ -18,29 +15,29 @@ use crate::workers::Workers;
 /// kept from the first run.
 pub struct CpuFft {
     spec: FftSpec,
-    last_axis: LastAxis,
+    lines: Lines,
     outer_axes: Vec<OuterAxis>,
     workers: Workers,
     /// Where `Irfft` inverts its outer axes, since its input must not change and its output is too small.
-    spectrum: Vec<Complex32>,
-    /// Columns on their way between threads.
-    staging: Vec<Complex32>,
+    spectrum: Vec<f32>,
 }
 
 impl CpuFft {
     /// Prepares the transform, for the best instruction set of this processor.
     pub fn new(spec: FftSpec) -> Result<Self> {
-        let direction = if spec.kind().is_inverse() { FftDirection::Inverse } else { FftDirection::Forward };
-        let mut planner = FftPlanner::new();
-        let outer_axes: Vec<_> = spec
-            .outer_axes()
-            .filter(|&(length, _)| length > 1)
-            .map(|(length, stride)| OuterAxis::new(planner.plan_fft(length, direction), stride))
-            .collect();
+        Self::build(spec, Level::new())
+    }
+
+    fn build(spec: FftSpec, level: Level) -> Result<Self> {
+        let long_axes = spec.outer_axes().filter(|&(length, _)| length > 1);
+        let outer_axes: Vec<_> =
+            long_axes.map(|sizes| OuterAxis::new(sizes.into(), spec.kind().is_inverse(), level)).collect();
+        let (len, values) = (spec.last_length(), spec.input_shape().iter().product());
         let copies_input = matches!(spec.kind(), FftKind::Irfft { .. }) && !outer_axes.is_empty();
-        let spectrum = zeros(if copies_input { spec.input_shape().iter().product::<usize>() / 2 } else { 0 })?;
-        let last_axis = LastAxis::new(&spec, &mut planner, Level::new());
-        Ok(Self { spec, last_axis, outer_axes, workers: Workers::default(), spectrum, staging: Vec::new() })
+        let count = values / if spec.kind() == FftKind::Rfft { len } else { 2 * spec.bins() };
+        let (lines, spectrum) =
+            (Lines::new(spec.kind(), len, count, level), zeros(if copies_input { values } else { 0 })?);
+        Ok(Self { spec, lines, outer_axes, workers: Workers::default(), spectrum })
     }
 
     /// What it computes.
@@ -50,16 +47,23 @@ impl CpuFft {
 
     /// Overwrites `output` with the transform of `input`.
     pub fn run(&mut self, input: &[f32], output: &mut [f32]) -> Result<()> {
-        let Self { spec, last_axis, outer_axes, workers, spectrum, staging } = self;
+        let Self { spec, lines, outer_axes, workers, spectrum } = self;
         spec.check_operands(input.len(), output.len())?;
-        if spectrum.is_empty() {
-            last_axis.run(workers, input, output)?;
-            outer_axes.iter().try_for_each(|axis| axis.run(workers, bytemuck::cast_slice_mut(output), staging))
-        } else {
-            spectrum.copy_from_slice(bytemuck::cast_slice(input));
-            outer_axes.iter().try_for_each(|axis| axis.run(workers, spectrum, staging))?;
-            last_axis.run(workers, bytemuck::cast_slice(spectrum), output)
+        let (mut input, scale, (before, after)) =
+            (input, spec.scale() as f32, outer_axes.split_at(if spectrum.is_empty() { 0 } else { outer_axes.len() }));
+        for (index, axis) in before.iter().enumerate() {
+            axis.run(workers, Some(input).filter(|_| index == 0), spectrum)?;
         }
+        if !before.is_empty() {
+            input = spectrum;
+        }
+        let tasks = input
+            .chunks(lines.per_task() * lines.input_line)
+            .zip(output.chunks_mut(lines.per_task() * lines.output_line));
+        workers.run(input.len(), lines.scratch_len(), tasks, |(input, output), scratch| {
+            lines.run(input, scale, output, scratch)
+        })?;
+        after.iter().try_for_each(|axis| axis.run(workers, None, output))
     }
 }
 
@@ -71,15 +75,17 @@ mod tests {
 
     #[test]
     fn every_instruction_set_matches_the_reference() {
-        for len in (60..=132).step_by(2) {
-            for (kind, shape) in [(FftKind::Rfft, vec![len]), (FftKind::Irfft { len }, vec![len / 2 + 1, 2])] {
-                let spec = FftSpec::new(kind, &shape, 1).unwrap();
-                let input = Tensor::uniform(&shape, 1.0, 1).unwrap();
+        // Single lines go to rustfft. So do rows and columns with a large prime factor, and others go in lanes.
+        let lines = (60..=132).step_by(2).map(|len| (1, len));
+        for (rows, len) in lines.chain((1..=42).map(|len| (17 + len % 5, len))).chain([(16, 420), (343, 5), (512, 4)]) {
+            let complex = [FftKind::Fft, FftKind::Ifft].map(|kind| (kind, vec![rows, len, 2]));
+            let real = [(FftKind::Rfft, vec![rows, len]), (FftKind::Irfft { len }, vec![rows, len / 2 + 1, 2])];
+            for (kind, shape) in complex.into_iter().chain(real) {
+                let (spec, input) = (FftSpec::new(kind, &shape, 2).unwrap(), Tensor::uniform(&shape, 1.0, 1).unwrap());
                 let want = reference::fft(&spec, input.values());
                 for level in crate::simd::levels() {
                     let mut got = vec![f32::NAN; want.len()];
-                    let last_axis = LastAxis::new(&spec, &mut FftPlanner::new(), level);
-                    last_axis.run(&mut Workers::default(), input.values(), &mut got).unwrap();
+                    CpuFft::build(spec.clone(), level).unwrap().run(input.values(), &mut got).unwrap();
                     assert!(relative_error(&got, &want) < TOLERANCE, "{level:?}: {spec:?}");
                 }
             }

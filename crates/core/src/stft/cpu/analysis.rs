@@ -1,22 +1,23 @@
 //! Framing, windowing and transforming, for any result that has one column for each frame. Time is the output's
 //! contiguous axis, so a strip of frames is computed frame by frame and then transposed.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice_mut};
 use fearless_simd::Level;
 use num_complex::Complex32;
 
 use crate::Result;
-use crate::fft::real::RealForward;
+use crate::fft::FftKind;
+use crate::fft::lines::Lines;
 use crate::stft::StftSpec;
 use crate::tensor::zeros;
 use crate::transpose::{BLOCK, transpose};
-use crate::workers::{Workers, lines_per_task};
+use crate::workers::Workers;
 
 /// The size of a strip, which should stay in the cache until it is transposed.
 const STRIP_BYTES: usize = 2 << 20;
 
 pub(super) struct Analysis<T> {
-    fft: RealForward,
+    fft: Lines,
     workers: Workers,
     rows: usize,
     /// A strip holds several whole signals, or some frames of one.
@@ -31,8 +32,8 @@ impl<T: Pod + Send + Sync> Analysis<T> {
         let columns = (STRIP_BYTES / size_of::<T>() / rows).max(BLOCK);
         let (strip_signals, strip_frames) =
             ((columns / spec.frames()).clamp(1, spec.batch()), columns.min(spec.frames()));
-        let (fft, strip) =
-            (RealForward::new(spec.options().n_fft, Level::new()), zeros(strip_signals * strip_frames * rows)?);
+        let fft = Lines::new(FftKind::Rfft, spec.options().n_fft, spec.frames(), Level::new());
+        let strip = zeros(strip_signals * strip_frames * rows)?;
         Ok(Self { fft, workers: Workers::default(), rows, strip_signals, strip_frames, strip })
     }
 
@@ -47,7 +48,8 @@ impl<T: Pod + Send + Sync> Analysis<T> {
         let Self { ref fft, ref mut workers, rows, strip_signals, strip_frames, ref mut strip } = *self;
         let (len, frames, n_fft, bins) =
             (spec.signal_len(), spec.frames(), spec.options().n_fft, spec.options().bins());
-        let (task_frames, line) = (lines_per_task(n_fft), bins.next_multiple_of(BLOCK));
+        let (task_frames, together) = (fft.per_task(), fft.together());
+        let line = (together * bins).next_multiple_of(BLOCK);
         for (signals, output) in input.chunks(strip_signals * len).zip(output.chunks_mut(strip_signals * rows * frames))
         {
             for first in (0..frames).step_by(strip_frames) {
@@ -57,12 +59,19 @@ impl<T: Pod + Send + Sync> Analysis<T> {
                 let tasks = strip.chunks_mut(task_frames * rows).enumerate();
                 workers.run(samples, 2 * line + fft.scratch_len(), tasks, |(task, columns), scratch| {
                     let (lines, scratch) = scratch.split_at_mut(2 * line);
-                    let (windowed, spectrum) = lines.split_at_mut(line);
-                    let windowed = &mut bytemuck::cast_slice_mut(windowed)[..n_fft];
-                    for (column, index) in columns.chunks_mut(rows).zip(task * task_frames..) {
-                        window_frame(spec, &signals[index / count * len..][..len], first + index % count, windowed);
-                        fft.run(windowed, &mut spectrum[..bins], scratch);
-                        fill(&spectrum[..bins], &mut windowed[..bins], column);
+                    let (windowed, spectra) = lines.split_at_mut(line);
+                    for (columns, start) in
+                        columns.chunks_mut(together * rows).zip((task * task_frames..).step_by(together))
+                    {
+                        let windowed = &mut cast_slice_mut(windowed)[..columns.len() / rows * n_fft];
+                        let spectra = &mut spectra[..columns.len() / rows * bins];
+                        for (frame, index) in windowed.chunks_mut(n_fft).zip(start..) {
+                            window_frame(spec, &signals[index / count * len..][..len], first + index % count, frame);
+                        }
+                        fft.run(windowed, 1.0, cast_slice_mut(spectra), scratch);
+                        for (spectrum, column) in spectra.chunks(bins).zip(columns.chunks_mut(rows)) {
+                            fill(spectrum, &mut windowed[..bins], column);
+                        }
                     }
                 })?;
                 let blocks =

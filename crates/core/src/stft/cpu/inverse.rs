@@ -4,7 +4,8 @@ use fearless_simd::Level;
 use num_complex::Complex32;
 
 use crate::Result;
-use crate::fft::real::RealInverse;
+use crate::fft::FftKind;
+use crate::fft::lines::Lines;
 use crate::stft::IstftSpec;
 use crate::tensor::check_len;
 use crate::transpose::{BLOCK, transpose};
@@ -13,7 +14,7 @@ use crate::workers::{Workers, lines_per_task};
 /// Runs an [`IstftSpec`] on the current rayon pool. The result does not depend on the number of threads.
 pub struct CpuIstft {
     spec: IstftSpec,
-    fft: RealInverse,
+    fft: Lines,
     workers: Workers,
 }
 
@@ -23,7 +24,12 @@ impl CpuIstft {
 
     /// Prepares the transform.
     pub fn new(spec: IstftSpec) -> Result<Self> {
-        Ok(Self { fft: RealInverse::new(spec.options().n_fft, Level::new()), spec, workers: Workers::default() })
+        let len = spec.options().n_fft;
+        Ok(Self {
+            fft: Lines::new(FftKind::Irfft { len }, len, spec.frames(), Level::new()),
+            spec,
+            workers: Workers::default(),
+        })
     }
 
     /// What it computes.
@@ -42,7 +48,7 @@ impl CpuIstft {
         let tasks = output.chunks_mut(spec.signal_len()).zip(spectra).flat_map(|(signal, spectrum)| {
             signal.chunks_mut(stretch).enumerate().map(move |(index, samples)| (spectrum, index * stretch, samples))
         });
-        let scratch_len = (BLOCK.min(spec.frames()) + 1) * bins + fft.scratch_len();
+        let scratch_len = (BLOCK.min(spec.frames()) + fft.together()) * bins + fft.scratch_len();
         workers.run(input.len(), scratch_len, tasks, |(spectrum, start, samples), scratch| {
             overlap_add(spec, fft, spectrum, start + spec.options().padding(), samples, scratch);
             samples.iter_mut().zip(&spec.reciprocal_envelope()[start..]).for_each(|(sample, gain)| *sample *= gain);
@@ -53,7 +59,7 @@ impl CpuIstft {
 /// Fills `sums`, which begins at `start` in the padded signal.
 fn overlap_add(
     spec: &IstftSpec,
-    fft: &RealInverse,
+    fft: &Lines,
     spectrum: &[Complex32],
     start: usize,
     sums: &mut [f32],
@@ -61,20 +67,24 @@ fn overlap_add(
 ) {
     let (options, bins) = (spec.options(), spec.options().bins());
     let (scratch, rest) = scratch.split_at_mut(fft.scratch_len());
-    let (samples, block) = rest.split_at_mut(bins);
-    let samples = &mut bytemuck::cast_slice_mut(samples)[..options.n_fft];
+    let (samples, block) = rest.split_at_mut(fft.together() * bins);
     let frames = spec.frames_over(start..start + sums.len());
     sums.fill(0.0);
     for first in frames.clone().step_by(BLOCK) {
         let count = BLOCK.min(frames.end - first);
         transpose((&spectrum[first..], spec.frames()), (block, bins), [bins, count]);
-        for (frame, column) in (first..first + count).zip(block.chunks(bins)) {
-            fft.run(column, 1.0 / options.n_fft as f32, samples, scratch);
-            let frame_start = frame * options.hop_length;
-            let skipped = start.saturating_sub(frame_start);
-            let terms = samples[skipped..].iter().zip(&spec.window()[skipped..]);
-            for (sum, (sample, weight)) in sums[frame_start.saturating_sub(start)..].iter_mut().zip(terms) {
-                *sum += sample * weight;
+        for (first, columns) in
+            (first..).step_by(fft.together()).zip(block[..count * bins].chunks(fft.together() * bins))
+        {
+            let samples = &mut bytemuck::cast_slice_mut(samples)[..columns.len() / bins * options.n_fft];
+            fft.run(bytemuck::cast_slice(columns), 1.0 / options.n_fft as f32, samples, scratch);
+            for (frame, samples) in (first..).zip(samples.chunks(options.n_fft)) {
+                let frame_start = frame * options.hop_length;
+                let skipped = start.saturating_sub(frame_start);
+                let terms = samples[skipped..].iter().zip(&spec.window()[skipped..]);
+                for (sum, (sample, weight)) in sums[frame_start.saturating_sub(start)..].iter_mut().zip(terms) {
+                    *sum += sample * weight;
+                }
             }
         }
     }

@@ -12,11 +12,11 @@ use fearless_simd::{Level, dispatch};
 use self::mix::{Mix, RUN};
 use self::tiles::Tiles;
 use self::transform::Transform;
-use super::disjoint::Disjoint;
 use super::line::Finish;
 use super::step::{Call, Needs};
 use crate::Result;
 use crate::conv::plan::{Block, Blocks, Operand, Spectral};
+use crate::disjoint::Disjoint;
 use crate::tensor::zeros;
 use crate::workers::share_runs;
 
@@ -70,9 +70,9 @@ pub(super) fn task_shape(plan: &Spectral, blocks: &Blocks) -> [usize; 2] {
 pub(super) fn scratch_lens(plan: &Spectral, blocks: &Blocks) -> [u64; 3] {
     let ([first, second, _], [rows, columns]) = (blocks.spectra(), task_shape(plan, blocks));
     let (first, own_first) = if is_fused(plan) { (0, rows * blocks.depth) } else { (first, 0) };
-    let spectra =
-        [first, if plan.keeps_second { 0 } else { second }, (Tiles::BUFFERS + rows * columns + own_first) as u64];
-    spectra.map(|count| count.saturating_mul(spectrum_len(plan) as u64))
+    let spectra = [first, if plan.keeps_second { 0 } else { second }, (rows * columns + own_first) as u64];
+    let [first, second, own] = spectra.map(|count| count.saturating_mul(spectrum_len(plan) as u64));
+    [first, second, own.saturating_add(Tiles::scratch_len(plan) as u64)]
 }
 
 /// What the tasks of a block read and write.
@@ -137,8 +137,7 @@ impl CpuSpectral {
     ) {
         let (spectra, count) = (Disjoint::new(spectra), area.iter().map(|range| range.len()).product());
         share_runs(scratch, self.needs().each_thread, count, |numbers, scratch| {
-            let mut tiles =
-                Tiles::new(&self.plan, &self.transform, &mut scratch[..Tiles::BUFFERS * spectrum_len(&self.plan)]);
+            let mut tiles = Tiles::new(&self.plan, &self.transform, &mut scratch[..Tiles::scratch_len(&self.plan)]);
             self.spectra(&mut tiles, operand, source, area, numbers, &spectra);
         });
     }
@@ -198,7 +197,7 @@ impl CpuSpectral {
         scratch: &mut [f32],
     ) {
         let (Operands { call, block, .. }, plan, len) = (operands, &self.plan, spectrum_len(&self.plan));
-        let (buffers, rest) = scratch.split_at_mut(Tiles::BUFFERS * len);
+        let (buffers, rest) = scratch.split_at_mut(Tiles::scratch_len(plan));
         let (sums, own_first) = rest.split_at_mut(rows * columns * len);
         let (mut tiles, depth) = (Tiles::new(plan, &self.transform, buffers), block.depth.len());
         let corner = [block.groups.start + group, block.rows.start + row, block.columns.start + column];

@@ -1,15 +1,16 @@
 //! Moves pairs of real tiles between a tensor and their shared spectrum.
 
-use bytemuck::cast_slice_mut;
 use fearless_simd::prelude::*;
 
+use super::spectrum_len;
 use super::transform::Transform;
-use crate::conv::cpu::disjoint::Disjoint;
 use crate::conv::cpu::line::{Finish, Reading};
 use crate::conv::plan::{Operand, Spectral, TileMap};
+use crate::disjoint::Disjoint;
+use crate::fft::lanes::LaneFft;
 use crate::simd::{load, store};
 
-/// One thread's buffers, each the size of a spectrum.
+/// One thread's buffers, each at least the size of a spectrum.
 pub(super) struct Tiles<'a> {
     plan: &'a Spectral,
     transform: &'a Transform,
@@ -63,10 +64,13 @@ impl Lines {
 }
 
 impl<'a> Tiles<'a> {
-    pub(super) const BUFFERS: usize = 3;
+    /// The floats in its buffers.
+    pub(super) fn scratch_len(plan: &Spectral) -> usize {
+        2 * spectrum_len(plan) + spectrum_len(plan).max(LaneFft::block_len(plan.sizes[0].max(plan.sizes[1])))
+    }
 
     pub(super) fn new(plan: &'a Spectral, transform: &'a Transform, buffers: &'a mut [f32]) -> Self {
-        let (tile, rest) = buffers.split_at_mut(buffers.len() / Self::BUFFERS);
+        let (tile, rest) = buffers.split_at_mut(spectrum_len(plan));
         let (spectrum, spare) = rest.split_at_mut(tile.len());
         Self { plan, transform, tile, spectrum, spare }
     }
@@ -114,12 +118,7 @@ impl<'a> Tiles<'a> {
             points[2 * padded.min(size)..2 * size].fill(0.0);
         }
         let extents = operand.maps.map(|map| map.extent);
-        self.transform.forward(
-            extents,
-            cast_slice_mut(self.tile),
-            cast_slice_mut(self.spectrum),
-            cast_slice_mut(self.spare),
-        );
+        self.transform.forward(simd, extents, self.tile, self.spectrum, self.spare);
         // Whatever scratch holds there would be multiplied too, and subnormal numbers are slow.
         self.spectrum[2 * self.plan.points()..].fill(0.0);
         self.spectrum
@@ -138,12 +137,7 @@ impl<'a> Tiles<'a> {
     ) {
         let (operand, size, lanes) = (&self.plan.target, self.plan.sizes[2], S::f32s::LEN);
         let (map, extents) = (&operand.maps[2], operand.maps.map(|map| map.extent));
-        self.transform.inverse(
-            extents,
-            cast_slice_mut(spectrum),
-            cast_slice_mut(self.tile),
-            cast_slice_mut(self.spare),
-        );
+        self.transform.inverse(simd, extents, spectrum, self.tile, self.spare);
         let padded = map.extent.next_multiple_of(lanes);
         let mut lines = Lines::new(self.plan, operand, group, at);
         for index in 0..lines.count() {

@@ -7,10 +7,9 @@ use super::SERIAL_MULTIPLIES;
 use super::layout::Layout;
 use super::pack::{Panel, Step};
 use crate::Result;
-use crate::conv::cpu::disjoint::Disjoint;
-use crate::conv::cpu::line::Finish;
 use crate::conv::cpu::step::{Call, Needs};
 use crate::conv::plan::Gather;
+use crate::disjoint::Disjoint;
 use crate::simd::{has_many_registers, lanes, load, splat, store};
 use crate::tensor::zeros;
 use crate::workers::{CACHE_LINE, lines_per_task, share_runs};
@@ -205,12 +204,7 @@ impl Product {
                             target.prefetch(layout.target_index(&segment, channel) + layout.width(), segment.len);
                         }
                     }
-                    let finish = Finish {
-                        scale: 1.0,
-                        bias: call.bias.map_or(0.0, |bias| bias[channel]),
-                        slope: call.slope,
-                        accumulate: false,
-                    };
+                    let finish = call.finish(channel);
                     for segment in segments.clone() {
                         #[expect(unsafe_code, reason = "strips of different channels interleave in the target")]
                         // SAFETY: a segment of a channel belongs to one task, and the ranges of a row's segments do not overlap.

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-pub(super) struct Disjoint<'a> {
+pub(crate) struct Disjoint<'a> {
     start: *mut f32,
     len: usize,
     borrow: PhantomData<&'a mut [f32]>,
@@ -13,13 +13,13 @@ pub(super) struct Disjoint<'a> {
 unsafe impl Sync for Disjoint<'_> {}
 
 impl<'a> Disjoint<'a> {
-    pub(super) fn new(values: &'a mut [f32]) -> Self {
+    pub(crate) fn new(values: &'a mut [f32]) -> Self {
         Self { start: values.as_mut_ptr(), len: values.len(), borrow: PhantomData }
     }
 
     /// Asks for `len` values from `start` to be brought near. They need not exist.
     #[inline(always)]
-    pub(super) fn prefetch(&self, start: usize, len: usize) {
+    pub(crate) fn prefetch(&self, start: usize, len: usize) {
         crate::simd::prefetch(self.start.wrapping_add(start), len);
     }
 
@@ -29,7 +29,7 @@ impl<'a> Disjoint<'a> {
     /// No other part that overlaps this one may be alive.
     #[expect(unsafe_code, clippy::mut_from_ref, reason = "the tiles of a plan never overlap, which types cannot show")]
     #[inline(always)]
-    pub(super) unsafe fn part(&self, start: usize, len: usize) -> &mut [f32] {
+    pub(crate) unsafe fn part(&self, start: usize, len: usize) -> &mut [f32] {
         assert!(start <= self.len && len <= self.len - start);
         // SAFETY: the range is within the borrowed slice, and the caller vouches that it is not aliased.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(start), len) }

@@ -1,4 +1,4 @@
-//! Direct convolution with time in the vector lanes.
+//! Direct convolution with the vector lanes along time.
 //!
 //! All target rows are laid end to end as one stream, and cut into *strips*, so a tile spans rows and batch items
 //! however short they are. For each strip the source rows are gathered, blended and perhaps transformed into a panel

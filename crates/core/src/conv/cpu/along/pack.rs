@@ -3,10 +3,11 @@
 use fearless_simd::prelude::*;
 
 use super::layout::Layout;
-use crate::conv::cpu::line::{Reading, Rows};
+use crate::conv::cpu::line::Reading;
 use crate::conv::cpu::step::Call;
 use crate::conv::plan::Gather;
 use crate::simd::prefetch;
+use crate::transpose::Rows;
 use crate::workers::CACHE_LINE;
 
 /// Channels that are gathered together. They share the work of finding their rows, and still fit the first cache.

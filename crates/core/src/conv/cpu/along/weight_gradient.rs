@@ -1,6 +1,4 @@
 //! The weight gradient: dot products along a strip, between the output's gradient and each step of the forward pass.
-//!
-//! The strips are cut into parts that depend on the shapes alone, and the parts are added in order, so runs repeat.
 
 use std::ops::Range;
 
@@ -10,11 +8,12 @@ use super::SERIAL_MULTIPLIES;
 use super::layout::Layout;
 use super::pack::{BATCH, Panel};
 use crate::conv::PaddingMode;
-use crate::conv::cpu::disjoint::Disjoint;
-use crate::conv::cpu::line::{Reading, Rows};
+use crate::conv::cpu::line::Reading;
+use crate::conv::cpu::parts::Parts;
 use crate::conv::cpu::step::{Call, Needs};
 use crate::conv::plan::Gather;
 use crate::simd::{has_many_registers, lanes, load, splat};
+use crate::transpose::Rows;
 use crate::workers::{CACHE_LINE, share_runs};
 
 pub(in crate::conv::cpu) struct WeightGradient {
@@ -24,15 +23,13 @@ pub(in crate::conv::cpu) struct WeightGradient {
     tile: usize,
     /// Register tiles that share a strip's panel.
     block_tiles: usize,
-    parts: usize,
+    parts: Parts,
     capacity: usize,
 }
 
 impl WeightGradient {
     /// Long enough that adding up the lanes of each dot product costs little.
     const COLUMNS: usize = 256;
-    /// Tasks to aim at.
-    const TASKS: usize = 32;
 
     pub(in crate::conv::cpu) fn new(gather: Gather, winograd: bool, budget: usize, level: Level) -> Self {
         let tile = if gather.targets < 3 { 1 } else { 4 };
@@ -46,7 +43,7 @@ impl WeightGradient {
         let room = (3 << 17).min(budget / 4) / (layout.points() * (layout.steps() + layout.columns) * tile);
         let blocks = tiles.div_ceil(room.clamp(1, 32));
         let tasks = groups * blocks * layout.gather.sources / layout.depth;
-        let parts = (Self::TASKS / tasks).min((1 << 19).min(budget / 4) / weights).min(layout.strips() / 2).max(1);
+        let parts = Parts::new(weights, tasks, layout.strips(), budget);
         Self {
             capacity: Panel::capacity(&layout, 8 << 10),
             block_tiles: tiles.div_ceil(blocks),
@@ -70,7 +67,7 @@ impl WeightGradient {
     pub(in crate::conv::cpu) fn needs(&self) -> Needs {
         let layout = &self.layout;
         Needs {
-            shared: ((self.parts - 1) * layout.gather.weight_len()).next_multiple_of(CACHE_LINE),
+            shared: self.parts.scratch_len(),
             each_thread: self.totals_len()
                 + layout.points() * self.gradient_stride()
                 + BATCH * layout.row_len()
@@ -80,35 +77,31 @@ impl WeightGradient {
     }
 
     pub(in crate::conv::cpu) fn run(&self, call: Call, target: &mut [f32], scratch: &mut [f32]) {
-        let (layout, needs, weights) = (&self.layout, self.needs(), target.len());
-        let (later_parts, scratch) = scratch.split_at_mut(needs.shared);
+        let (layout, parts) = (&self.layout, self.parts.count());
         let Gather { groups, sources, targets, weight_strides: [source_stride, target_stride], .. } = layout.gather;
         let (block_channels, slices) = (self.block_tiles * self.tile, sources / layout.depth);
         let blocks = targets.div_ceil(block_channels);
-        let (first, later) = (Disjoint::new(target), Disjoint::new(later_parts));
-        share_runs(scratch, needs.each_thread, groups * self.parts * blocks * slices, |tasks, scratch| {
-            for task in tasks {
-                let (source, task) = (task % slices * layout.depth, task / slices);
-                let (group, part, block) = (task / blocks / self.parts, task / blocks % self.parts, task % blocks);
-                let channels = group * targets + block * block_channels
-                    ..group * targets + targets.min((block + 1) * block_channels);
-                let totals = self.sum_part(&call, part, group * sources + source, channels.clone(), scratch);
-                let (whole, start) = if part == 0 { (&first, 0) } else { (&later, (part - 1) * weights) };
-                for (local, channel) in channels.enumerate() {
-                    let start = start + channel * target_stride + source * source_stride;
-                    #[expect(unsafe_code, reason = "the blocks of a weight interleave")]
-                    // SAFETY: these input channels of this output channel and part belong to this task alone.
-                    let result = unsafe { whole.part(start, layout.depth * source_stride) };
-                    if part > 0 || !call.accumulate {
-                        result.fill(0.0);
+        self.parts.add_up(target, scratch, |results, scratch| {
+            share_runs(scratch, self.needs().each_thread, groups * parts * blocks * slices, |tasks, scratch| {
+                for task in tasks {
+                    let (source, task) = (task % slices * layout.depth, task / slices);
+                    let (group, part, block) = (task / blocks / parts, task / blocks % parts, task % blocks);
+                    let channels = group * targets + block * block_channels
+                        ..group * targets + targets.min((block + 1) * block_channels);
+                    let totals = self.sum_part(&call, part, group * sources + source, channels.clone(), scratch);
+                    for (local, channel) in channels.enumerate() {
+                        let start = channel * target_stride + source * source_stride;
+                        #[expect(unsafe_code, reason = "the blocks of a weight interleave")]
+                        // SAFETY: these input channels of this output channel and part belong to this task alone.
+                        let result = unsafe { results.part(part, start, layout.depth * source_stride) };
+                        if part > 0 || !call.accumulate {
+                            result.fill(0.0);
+                        }
+                        self.add_totals(totals, local, result);
                     }
-                    self.add_totals(totals, local, result);
                 }
-            }
+            });
         });
-        for part in later_parts.chunks_exact(weights).take(self.parts - 1) {
-            target.iter_mut().zip(part).for_each(|(sum, value)| *sum += value);
-        }
     }
 
     /// The totals of a block of input channels from `source` on, and of output `channels`, over one part of the strips.
@@ -127,7 +120,7 @@ impl WeightGradient {
         let mut panel = Panel::new(layout, self.capacity, rest);
         totals.fill(0.0);
         gradient.fill(0.0);
-        for strip in part * layout.strips() / self.parts..(part + 1) * layout.strips() / self.parts {
+        for strip in self.parts.share(part) {
             dispatch!(self.level, simd => {
                 self.pack_gradient(simd, call.second, strip, channels.clone(), rows, gradient);
                 while panel.advance(simd, call, source, strip) {

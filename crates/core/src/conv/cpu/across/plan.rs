@@ -1,0 +1,152 @@
+//! The sizes of a pass's pieces, and what it costs in cycles of one core.
+
+use std::array::from_fn;
+
+use super::boxes::{Boxes, flatten, indices};
+use super::columns::Columns;
+use super::kernel::{MOST_ROWS, tile_rows};
+use super::sweep::Sweep;
+use crate::conv::plan::Pass;
+use crate::conv::{Axis, ConvSpec, PaddingMode};
+use crate::workers::CACHE_LINE;
+
+#[derive(Clone, Copy)]
+pub(in crate::conv::cpu) struct Plan {
+    pub(super) pass: Pass,
+    pub(super) mode: PaddingMode,
+    pub(super) boxes: Boxes,
+    pub(super) columns: Columns,
+    /// Source channels in a group.
+    pub(super) sources: usize,
+    /// Those that are staged together, which make a *slice*.
+    pub(super) depth: usize,
+}
+
+impl Plan {
+    /// The most floats of sums, and of a staged slice. Both stay in the second cache.
+    const SUMS: usize = 64 << 10;
+    const STAGED: usize = 64 << 10;
+    /// Fewer tasks than this leave threads idle.
+    const TASKS: usize = 8;
+
+    /// The cheaper of the two ways to fill the lanes, if either suits.
+    pub(in crate::conv::cpu) fn new(spec: &ConvSpec, pass: Pass, lanes: usize) -> Option<Self> {
+        let ways =
+            [false, true].into_iter().filter(|&grouped| spec.harmonics.is_none() && (!grouped || spec.groups > 1));
+        ways.filter_map(|grouped| Self::with(spec, pass, lanes, grouped)).min_by(|a, b| a.cost().total_cmp(&b.cost()))
+    }
+
+    pub(in crate::conv::cpu) fn with(spec: &ConvSpec, pass: Pass, lanes: usize, grouped: bool) -> Option<Self> {
+        let ([depth, height, time], backward) = (spec.merged_axes(), pass == Pass::InputGradient);
+        let [sources, targets] =
+            if backward { [spec.out_channels, spec.in_channels] } else { [spec.in_channels, spec.out_channels] };
+        let axes = [Axis::pointwise(spec.batch), depth, height, time];
+        let phases =
+            if backward { axes.iter().try_fold(1usize, |all, axis| all.checked_mul(axis.stride))? } else { 1 };
+        let shared = !grouped && phases > 1 && targets < lanes;
+        let sweeps = axes.map(|axis| if backward { Sweep::backward(axis, shared) } else { Sweep::forward(axis) });
+        let positions = sweeps.iter().map(|sweep| sweep.count).fold(1, usize::saturating_mul);
+
+        let (each, cell) = if grouped { (1, lanes) } else { (lanes, 1) };
+        let (vectors, sets) = (targets.div_ceil(each), spec.groups.div_ceil(cell));
+        // A wide block spreads the cost of staging, but with few positions it is blocks that threads must share.
+        let widest = if pass != Pass::WeightGradient && sets.saturating_mul(positions) < 1024 { 96 } else { 192 };
+        let vectors = vectors.div_ceil(vectors.div_ceil((widest / lanes / phases).max(3)));
+        let phase_stride = if shared { targets } else { vectors * lanes };
+        let columns =
+            Columns { lanes, grouped, groups: spec.groups, targets, channels: vectors * each, phases, phase_stride };
+        if phases.saturating_mul(phase_stride) > Self::SUMS / 16 {
+            return None;
+        }
+
+        let share = columns.blocks().saturating_mul(positions) / Self::TASKS;
+        let most_positions = match pass {
+            Pass::WeightGradient => 384,
+            _ => (Self::SUMS / columns.width()).min(share.clamp(96, 512)),
+        };
+        let boxes = Boxes::new(sweeps, most_positions, Self::STAGED / cell)?;
+        let mode = if backward { PaddingMode::Zeros } else { spec.padding_mode };
+        let mut plan = Self { pass, mode, boxes, columns, sources, depth: 1 };
+        let most_steps = if pass == Pass::WeightGradient { (Self::SUMS / columns.width()).min(640) } else { 384 };
+        let depth = (most_steps / plan.taps()).min(Self::STAGED / plan.channel_stride()).max(1);
+        plan.depth = sources.div_ceil(sources.div_ceil(depth));
+        (plan.taps().saturating_mul(columns.width()) <= 16 * Self::SUMS).then_some(plan)
+    }
+
+    /// The kernel's taps over all axes.
+    pub(super) fn taps(&self) -> usize {
+        self.boxes.sweeps.iter().map(Sweep::taps).product()
+    }
+
+    pub(super) fn slices(&self) -> usize {
+        self.sources.div_ceil(self.depth)
+    }
+
+    /// The floats between channels of a staged slice. An odd number of cache lines spreads them over the cache's sets.
+    pub(super) fn channel_stride(&self) -> usize {
+        let places: usize = self.boxes.covered().iter().product();
+        (places * self.columns.cell() + CACHE_LINE).next_multiple_of(CACHE_LINE) | CACHE_LINE
+    }
+
+    /// The offset of each position of a box in a staged channel, with slack.
+    pub(super) fn position_offsets(&self) -> Vec<u32> {
+        let Boxes { sweeps, extents } = self.boxes;
+        let offsets = indices(extents).map(|index| self.offset(from_fn(|axis| index[axis] * sweeps[axis].stride)));
+        offsets.chain([0; MOST_ROWS]).collect()
+    }
+
+    /// For each tap of the kernel, the offset that it adds and the phase that it feeds.
+    pub(super) fn tap_offsets(&self) -> Vec<(u32, usize)> {
+        let sweeps = self.boxes.sweeps;
+        let tap = |index: [usize; 4]| {
+            let along: [_; 4] = from_fn(|axis| sweeps[axis].tap(index[axis]));
+            (self.offset(along.map(|tap| tap.0)), flatten(along.map(|tap| tap.1), sweeps.map(|sweep| sweep.phases)))
+        };
+        indices(sweeps.map(|sweep| sweep.taps())).map(tap).collect()
+    }
+
+    /// The offsets of `taps` in each channel of a slice.
+    pub(super) fn step_offsets(&self, taps: &[u32]) -> Vec<u32> {
+        let channels = (0..self.depth).map(|channel| (channel * self.channel_stride()) as u32);
+        channels.flat_map(|channel| taps.iter().map(move |tap| channel + tap)).collect()
+    }
+
+    fn offset(&self, place: [usize; 4]) -> u32 {
+        (flatten(place, self.boxes.covered()) * self.columns.cell()) as u32
+    }
+
+    pub(in crate::conv::cpu) fn cost(&self) -> f64 {
+        let Self { boxes, columns, .. } = self;
+        let Columns { lanes, grouped, phases, .. } = *columns;
+        let (covered, vectors) = (boxes.covered(), (columns.width() / lanes) as f64);
+        let [count, sources, slices, blocks] =
+            [boxes.count(), self.sources, self.slices(), columns.blocks()].map(|count| count as f64);
+        let positions = boxes.sweeps.iter().map(|sweep| sweep.count as f64).product::<f64>() / count;
+        let taps = if columns.phase_stride.is_multiple_of(lanes) {
+            self.taps() as f64 / phases as f64
+        } else {
+            boxes.sweeps.iter().map(|sweep| sweep.span.min(sweep.taps()) as f64).product()
+        };
+        let steps = sources * taps / slices;
+        let (rows, terms) = if self.pass == Pass::WeightGradient { (steps, positions) } else { (positions, steps) };
+        // Two multiply-adds or two loads a cycle.
+        let tile = |(_, vectors): (usize, usize)| {
+            let height = tile_rows(vectors, lanes);
+            let term = (height * vectors).max(height + vectors + 1) as f64 * 0.54;
+            (rows / height as f64).ceil() * (terms * term + 10.0 + 1.5 * (height * vectors) as f64)
+        };
+        let multiplying = slices * columns.tiles().map(tile).sum::<f64>();
+        let turn = 3.5 * lanes as f64;
+        let each_row = 8.0 + covered[3].div_ceil(lanes) as f64 * if grouped { turn } else { 3.0 };
+        let staging = covered[..3].iter().product::<usize>() as f64 * (sources * each_row + 20.0 * slices);
+        let turning = (positions * (phases * columns.phase_stride.div_ceil(lanes)) as f64) / lanes as f64 * turn;
+        let moving = if self.pass == Pass::WeightGradient { slices * turning } else { 1.6 * turning };
+        let each_weight = if self.pass == Pass::InputGradient { 1.5 * lanes as f64 } else { 6.0 };
+        blocks * (count * (multiplying + staging + moving + 200.0) + vectors * sources * taps * each_weight)
+    }
+
+    /// Whether the work repays waking other threads.
+    pub(super) fn is_parallel(&self) -> bool {
+        self.cost() > 4e4
+    }
+}
