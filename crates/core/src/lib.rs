@@ -18,6 +18,7 @@ pub mod stft;
 pub mod synth;
 pub mod tensor;
 mod transpose;
+mod winograd;
 mod workers;
 
 pub use error::{Error, Result};

@@ -1,10 +1,12 @@
 //! The tuned CPU path: SIMD within a frame, and threads across stretches of frames.
 
+mod grid;
 mod plane;
 mod readout;
 mod ring;
 pub(super) mod series;
 mod spectra;
+mod tile;
 mod trunk;
 
 use std::sync::{Mutex, PoisonError};

@@ -1,4 +1,4 @@
-//! One frame of a [`Plane`]. Channels are the contiguous axis: a bin's outputs fill a vector, and inputs are broadcast.
+//! One frame of a [`Plane`], tap by tap.
 //!
 //! The tiled convolution of `conv` runs along time, so it cannot step by one frame, and with one tap in time it spends
 //! most of its work on gathering.
@@ -8,7 +8,8 @@ use fearless_simd::{f32x8, f32x16};
 
 use super::ring::Ring;
 use super::series::State;
-use crate::neural::Plane;
+use super::tile::accumulate;
+use crate::neural::{Plane, Tap};
 use crate::simd::has_many_registers;
 
 /// The most taps of any plane.
@@ -21,7 +22,6 @@ pub(super) fn run<S: Simd>(simd: S, plane: &Plane, input: &Ring, context: &State
         ($narrow:literal, $wide:literal) => {
             match (plane.input[1], plane.output[1]) {
                 (2, 8) => tiles::<S, f32x8<S>, 2, 8, $narrow>(simd, plane, input, context, output),
-                (8, 8) => tiles::<S, f32x8<S>, 8, 8, $narrow>(simd, plane, input, context, output),
                 (8, 16) => tiles::<S, f32x16<S>, 8, 16, $wide>(simd, plane, input, context, output),
                 (16, 16) => tiles::<S, f32x16<S>, 16, 16, $wide>(simd, plane, input, context, output),
                 channels => unreachable!("no plane has {channels:?} channels"),
@@ -46,11 +46,11 @@ fn tiles<S: Simd, V, const INPUTS: usize, const OUTPUTS: usize, const BINS: usiz
 ) where
     V: SimdFloat<S, Element = f32>,
 {
-    // Each tap's source from its first bin on, with its share and weights. Taps from before the recording are left out.
-    let (mut taps, mut count) = ([(&[][..], 0.0, &[[0.0; OUTPUTS]; INPUTS]); MAX_TAPS], 0);
+    // Each tap's source from its first bin on, with its weights. Taps from before the recording are left out.
+    let (mut taps, mut count) = ([(&[][..], &plane.taps[0], &[[0.0; OUTPUTS]; INPUTS]); MAX_TAPS], 0);
     for (tap, weights) in plane.taps.iter().zip(plane.weights.as_chunks().0.as_chunks().0) {
         if let Some(source) = input.past(tap.lag, tap.shift * INPUTS as isize) {
-            taps[count] = (source.as_chunks::<INPUTS>().0, tap.share, weights);
+            taps[count] = (source.as_chunks::<INPUTS>().0, tap, weights);
             count += 1;
         }
     }
@@ -66,7 +66,10 @@ fn tiles<S: Simd, V, const INPUTS: usize, const OUTPUTS: usize, const BINS: usiz
             }
         }
         let mut blended = [[0.0; INPUTS]; BINS];
-        for &(source, share, weights) in &taps[..count] {
+        for &(source, &Tap { shift, share, .. }, weights) in &taps[..count] {
+            if !(-(BINS as isize)..plane.input[0] as isize).contains(&(first as isize + shift)) {
+                continue;
+            }
             let mut cells = source[first..].first_chunk::<BINS>().expect("the margins cover every tap");
             if share != 0.0 {
                 let around = cells.as_flattened().iter().zip(source[first + 1..][..BINS].as_flattened());
@@ -75,12 +78,7 @@ fn tiles<S: Simd, V, const INPUTS: usize, const OUTPUTS: usize, const BINS: usiz
                 }
                 cells = &blended;
             }
-            for (channel, weights) in weights.iter().enumerate() {
-                let weights = V::from_slice(simd, weights);
-                for (sum, cell) in sums.iter_mut().zip(cells) {
-                    *sum = weights.mul_add(V::splat(simd, cell[channel]), *sum);
-                }
-            }
+            accumulate(simd, cells, weights, &mut sums);
         }
         for sum in &mut sums {
             *sum = sum.max(V::splat(simd, 0.0));

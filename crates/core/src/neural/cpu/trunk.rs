@@ -2,6 +2,7 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::grid::Grid;
 use super::readout::{pool, read_out};
 use super::ring::Ring;
 use super::series::{State, relu};
@@ -12,6 +13,8 @@ pub(in crate::neural) struct Trunk {
     spectra: Spectra,
     /// The input of each plane, and then the output of the last.
     frames: Vec<Ring>,
+    /// The faster form of each plane that has one.
+    grids: Vec<Option<Grid>>,
     /// The input of each plane's context.
     pooled: Vec<Ring>,
     /// How many past frames of each plane's input can affect a row.
@@ -20,24 +23,31 @@ pub(in crate::neural) struct Trunk {
 
 impl Trunk {
     pub(in crate::neural) fn new(model: &Model) -> Self {
-        let input = |plane: &Plane| {
+        let grids: Vec<_> = model.planes().iter().map(Grid::new).collect();
+        let input = |(plane, grid): (&Plane, &Option<Grid>)| {
             let ([bins, channels], shifts) = (plane.input, plane.taps.iter().map(|tap| tap.shift.unsigned_abs()));
-            Ring::new(bins * channels, (shifts.max().unwrap_or(0) + 1) * channels, plane.reach())
+            let (margin, reach) = match grid {
+                Some(grid) => (grid.margin(), plane.residual.unwrap_or(0)),
+                None => (shifts.max().unwrap_or(0) + 1, plane.reach()),
+            };
+            Ring::new(bins * channels, margin * channels, reach)
         };
         let pooled = |plane: &Plane| {
             Ring::new(Context::INPUTS, 0, plane.context.as_ref().map_or(0, |context| context.update.reach()))
         };
         Self {
             spectra: Spectra::new(),
-            frames: model.planes().iter().map(input).chain([Ring::new(BINS * WIDTH, 0, 0)]).collect(),
+            frames: model.planes().iter().zip(&grids).map(input).chain([Ring::new(BINS * WIDTH, 0, 0)]).collect(),
             pooled: model.planes().iter().map(pooled).collect(),
             histories: (0..model.planes().len()).map(|index| model.history(index)).collect(),
+            grids,
         }
     }
 
     /// Begins a recording.
     pub(super) fn reset(&mut self) {
         self.spectra.reset();
+        self.grids.iter_mut().flatten().for_each(Grid::reset);
         self.frames.iter_mut().chain(&mut self.pooled).for_each(Ring::reset);
     }
 
@@ -70,7 +80,10 @@ impl Trunk {
             let bias = plane.context.as_ref().map_or([0.0; STATE], |context| {
                 dispatch!(level, simd => summarise(simd, context, input, &mut self.pooled[index], &mut state))
             });
-            dispatch!(level, simd => super::plane::run(simd, plane, input, &bias, output.next()));
+            match &mut self.grids[index] {
+                Some(grid) => dispatch!(level, simd => grid.run(simd, plane, input, &bias, output.next())),
+                None => dispatch!(level, simd => super::plane::run(simd, plane, input, &bias, output.next())),
+            }
         }
         state
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::winograd::Winograd;
+use crate::winograd::Winograd;
 use crate::conv::PaddingMode;
 use crate::conv::plan::{Gather, RowMap};
 use crate::workers::CACHE_LINE;

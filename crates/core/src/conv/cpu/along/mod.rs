@@ -8,7 +8,6 @@ mod layout;
 mod pack;
 mod product;
 mod weight_gradient;
-mod winograd;
 
 pub(super) use product::{Product, register_tile};
 pub(super) use weight_gradient::WeightGradient;

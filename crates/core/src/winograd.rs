@@ -1,16 +1,16 @@
-//! Winograd's F(4, r) along time, for r = 3, 5 and 7: four results from r + 3 multiplies.
+//! Winograd's F(4, r), for r = 3, 5 and 7: four results from r + 3 multiplies.
 //!
 //! Its points are 0, pairs of opposite numbers, and infinity, in that order. A column of a strip is one tile of four
 //! results. The transform commutes with gathering rows, so harmonic convolution gains as much as an ordinary one.
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{load, splat, store};
+use crate::simd::{load, store};
 
 const MAX_PAIRS: usize = 4;
 const MAX_POINTS: usize = 2 * MAX_PAIRS + 2;
 
-pub(super) struct Winograd {
+pub(crate) struct Winograd {
     /// The positive point of each pair.
     pairs: &'static [f32],
     /// The polynomial in x squared that vanishes at every pair, without its leading 1.
@@ -18,16 +18,16 @@ pub(super) struct Winograd {
     /// The same at every pair but one.
     others: [[f32; MAX_PAIRS]; MAX_PAIRS],
     /// Each tap's factor at each point.
-    pub(super) tap_factors: [[f32; MAX_POINTS]; 7],
+    pub(crate) tap_factors: [[f32; MAX_POINTS]; 7],
 }
 
 impl Winograd {
-    pub(super) const RESULTS: usize = 4;
+    pub(crate) const RESULTS: usize = 4;
     /// The places that the transform loads past a strip's end.
-    pub(super) const HALO: usize = 8;
+    pub(crate) const HALO: usize = 8;
 
     /// For 2 to 7 taps.
-    pub(super) fn new(taps: usize) -> Self {
+    pub(crate) fn new(taps: usize) -> Self {
         // The short binary fractions with the least rounding error: 6e-7, 1.3e-6 and 3e-6 of the largest result.
         let pairs: &[f32] = match taps {
             ..=3 => &[0.625, 1.5],
@@ -61,13 +61,13 @@ impl Winograd {
         }
     }
 
-    pub(super) fn points(&self) -> usize {
+    pub(crate) fn points(&self) -> usize {
         2 * self.pairs.len() + 2
     }
 
     /// Transforms a gathered `row` into `columns` values at each point, `stride` apart in `points`.
     #[inline(always)]
-    pub(super) fn transform_source<S: Simd>(
+    pub(crate) fn transform_source<S: Simd>(
         &self,
         simd: S,
         row: &[f32],
@@ -94,38 +94,51 @@ impl Winograd {
         for column in (0..columns).step_by(S::f32s::LEN) {
             let near = &row[4 * column..][..4 * S::f32s::LEN + Self::HALO];
             let samples = [quarters(simd, near), quarters(simd, &near[4..]), quarters(simd, &near[8..])];
-            let samples = samples.as_flattened();
-            store::<S>(evaluate::<S>(&self.all[..PAIRS], samples), points, column);
-            for (pair, &point) in self.pairs[..PAIRS].iter().enumerate() {
-                let others = &self.others[pair][..PAIRS - 1];
-                let (even, odd) = (evaluate::<S>(others, &samples[2..]), evaluate::<S>(others, &samples[1..]));
-                store::<S>(odd.mul_add(point, even), points, (2 * pair + 1) * stride + column);
-                store::<S>(odd.mul_add(-point, even), points, (2 * pair + 2) * stride + column);
-            }
-            store::<S>(evaluate::<S>(&self.all[..PAIRS], &samples[1..]), points, (2 * PAIRS + 1) * stride + column);
+            self.spread::<S, _, PAIRS>(samples.as_flattened(), #[inline(always)] |point, value| store::<S>(value, points, point * stride + column));
         }
+    }
+
+    /// Gives `put` the value of neighbouring `samples` at each point.
+    #[inline(always)]
+    pub(crate) fn spread<S: Simd, V: SimdFloat<S, Element = f32>, const PAIRS: usize>(&self, samples: &[V], mut put: impl FnMut(usize, V)) {
+        put(0, evaluate(&self.all[..PAIRS], samples));
+        for (pair, &point) in self.pairs[..PAIRS].iter().enumerate() {
+            let others = &self.others[pair][..PAIRS - 1];
+            let (even, odd) = (evaluate(others, &samples[2..]), evaluate(others, &samples[1..]));
+            put(2 * pair + 1, odd.mul_add(point, even));
+            put(2 * pair + 2, odd.mul_add(-point, even));
+        }
+        put(2 * PAIRS + 1, evaluate(&self.all[..PAIRS], &samples[1..]));
+    }
+
+    /// The four results, from the sum at each point.
+    #[inline(always)]
+    pub(crate) fn combine<S: Simd, V: SimdFloat<S, Element = f32>, const PAIRS: usize>(&self, sum: impl Fn(usize) -> V) -> [V; 4] {
+        let mut results = [sum(0), sum(0), sum(0), sum(2 * PAIRS + 1)];
+        for (pair, &point) in self.pairs[..PAIRS].iter().enumerate() {
+            let (plus, minus, square) = (sum(2 * pair + 1), sum(2 * pair + 2), point * point);
+            let (even, odd) = (plus + minus, (plus - minus) * point);
+            let middle = if pair == 0 { (odd, even * square) } else { (results[1] + odd, even.mul_add(square, results[2])) };
+            results = [results[0] + even, middle.0, middle.1, odd.mul_add(square, results[3])];
+        }
+        results
     }
 
     /// Turns the sums at each point into a `row` of results.
     #[inline(always)]
-    pub(super) fn results<S: Simd>(&self, simd: S, points: &[f32], stride: usize, row: &mut [f32]) {
+    pub(crate) fn results<S: Simd>(&self, simd: S, points: &[f32], stride: usize, row: &mut [f32]) {
+        match self.pairs.len() {
+            2 => self.results_with::<S, 2>(simd, points, stride, row),
+            3 => self.results_with::<S, 3>(simd, points, stride, row),
+            _ => self.results_with::<S, 4>(simd, points, stride, row),
+        }
+    }
+
+    #[inline(always)]
+    fn results_with<S: Simd, const PAIRS: usize>(&self, simd: S, points: &[f32], stride: usize, row: &mut [f32]) {
         let lanes = S::f32s::LEN;
         for (column, row) in (0..).step_by(lanes).zip(row.chunks_exact_mut(4 * lanes)) {
-            let (zero, infinity) = (splat(simd, 0.0), load(simd, points, (self.points() - 1) * stride + column));
-            let mut results = [load(simd, points, column), zero, zero, infinity];
-            for (pair, &point) in self.pairs.iter().enumerate() {
-                let (plus, minus) = (
-                    load(simd, points, (2 * pair + 1) * stride + column),
-                    load(simd, points, (2 * pair + 2) * stride + column),
-                );
-                let (even, odd) = (plus + minus, (plus - minus) * point);
-                results = [
-                    results[0] + even,
-                    results[1] + odd,
-                    even.mul_add(point * point, results[2]),
-                    odd.mul_add(point * point, results[3]),
-                ];
-            }
+            let results = self.combine::<S, _, PAIRS>(#[inline(always)] |point| load(simd, points, point * stride + column));
             let (evens, odds) = (results[0].interleave(results[2]), results[1].interleave(results[3]));
             let (low, high) = (evens.0.interleave(odds.0), evens.1.interleave(odds.1));
             for (index, vector) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
@@ -136,7 +149,7 @@ impl Winograd {
 
     /// The adjoint of [`results`](Self::results).
     #[inline(always)]
-    pub(super) fn transform_gradient<S: Simd>(&self, simd: S, row: &[f32], points: &mut [f32], stride: usize) {
+    pub(crate) fn transform_gradient<S: Simd>(&self, simd: S, row: &[f32], points: &mut [f32], stride: usize) {
         for (column, row) in (0..).step_by(S::f32s::LEN).zip(row.chunks_exact(4 * S::f32s::LEN)) {
             let [first, second, third, last] = quarters(simd, row);
             store::<S>(first, points, column);
@@ -162,7 +175,7 @@ fn quarters<S: Simd>(simd: S, values: &[f32]) -> [S::f32s; 4] {
 
 /// The sum of every other sample, weighted by `coefficients` and then 1.
 #[inline(always)]
-fn evaluate<S: Simd>(coefficients: &[f32], samples: &[S::f32s]) -> S::f32s {
+fn evaluate<S: Simd, V: SimdFloat<S, Element = f32>>(coefficients: &[f32], samples: &[V]) -> V {
     let mut sum = samples[2 * coefficients.len()];
     for (power, &coefficient) in coefficients.iter().enumerate() {
         sum = samples[2 * power].mul_add(coefficient, sum);
