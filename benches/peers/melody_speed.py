@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the whole `descant melody` command beside Essentia's Melodia, on one song saved as WAV in several ways.
+"""Time the whole `descant melody` command beside Essentia's Melodia, on one song saved in several ways.
 
 Needs: what melody_peers.py needs for `melodia`.
 """
@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -21,6 +22,39 @@ from scipy.signal import resample_poly
 RUNS = 5
 # The classic method meets Melodia at its own hop, and the neural one meets it at its most accurate.
 PEERS = {"classic": "melodia-441", "neural": "melodia"}
+
+
+class Input(NamedTuple):
+    clips: int
+    seconds: float | None
+    """Of each clip, if not the song's own length."""
+    sample_rate: int
+    channels: int
+    format: str = "WAV"
+
+
+INPUTS = {
+    "1s_44k": Input(1, 1, 44_100, 2),
+    "song_16k": Input(1, None, 16_000, 1),
+    "song_44k": Input(1, None, 44_100, 2),
+    "song_96k": Input(1, None, 96_000, 2),
+    "song_flac": Input(1, None, 44_100, 2, "FLAC"),
+    "song_mp3": Input(1, None, 44_100, 2, "MP3"),
+    "15min_16k": Input(1, 900, 16_000, 1),
+    "15min_44k": Input(1, 900, 44_100, 2),
+    "100_files_44k": Input(100, 9, 44_100, 2),
+    "10000_files_16k": Input(10_000, 0.5, 16_000, 1),
+}
+
+
+def write(folder: Path, song: np.ndarray, song_rate: int, given: Input, seconds: float) -> None:
+    """Repeats the song as often as needed, and cuts it into clips."""
+    samples = np.clip(resample_poly(song, given.sample_rate, song_rate, axis=0)[:, [0, -1][: given.channels]], -1, 1)
+    length = round(seconds * given.sample_rate)
+    for index in range(given.clips):
+        clip = samples.take(np.arange(index * length, (index + 1) * length), axis=0, mode="wrap")
+        soundfile.write(folder / f"{index}.{given.format.lower()}", clip, given.sample_rate)
+    os.sync()
 
 
 def seconds_taken(command: list[str | Path]) -> float:
@@ -48,40 +82,27 @@ def main() -> None:
     version = subprocess.run([args.descant, "--version"], check=True, capture_output=True, text=True).stdout
     report = new_report(version.strip(), processor(2))
     song, song_rate = soundfile.read(args.song, always_2d=True)
-    print(f"input                     {PEERS[args.method]:>11}  1 thread  ratio  2 threads  ratio   (times real time)")
-    for rate, channels in (16_000, 1), (44_100, 2):
-        samples = np.clip(resample_poly(song, rate, song_rate, axis=0)[:, [0, -1][:channels]], -1, 1)
-        with tempfile.TemporaryDirectory() as name:
-            one, long, short, out = (Path(name, part) for part in ("one", "long", "short", "out"))
-            for folder in one, long, short:
-                folder.mkdir()
-            soundfile.write(one / "song.wav", samples, rate)
-            repeated = np.resize(samples, (900 * rate, channels))
-            soundfile.write(long / "song.wav", repeated, rate)
-            for index, clip in enumerate(np.split(repeated, 100)):
-                soundfile.write(short / f"{index}.wav", clip, rate)
-            os.sync()
-            peer = run_peer(PEERS[args.method], one, out)["times_real_time"]
-            for label, folder, clips, length in (
-                ("song", one, 1, len(samples) / rate),
-                ("15min", long, 1, 900),
-                ("100_files", short, 100, 900),
-            ):
-                command = [args.descant, "melody", "-q", "--device", "cpu", folder, "-o", out]
-                command += ["--method", args.method, "--threads"]
-                times = [[seconds_taken([*command, threads]) for threads in "12"] for _ in range(RUNS)]
-                single, double = (length / statistics.median(column) for column in zip(*times, strict=True))
-                workload = f"command/{args.method}_{label}_{rate // 1000}k"
-                shape = {"clips": clips, "seconds": length / clips, "sample_rate": rate, "channels": channels}
-                report["workloads"].append({"name": workload, "op": "melody", **shape})
-                report["rows"].append(row(workload, "descant", length / single, RUNS))
-                report["rows"].append(row(workload, "descant_2_threads", length / double, RUNS))
-                if folder == one:
-                    report["rows"].append(row(workload, "melodia", length / peer, 1))
-                if args.json:
-                    save(report, args.json)
-                label = f"{label}, {rate} Hz x {channels}"
-                print(f"{label:26}{peer:11.0f}{single:10.0f}{single / peer:7.1f}{double:11.0f}{double / single:7.2f}")
+    with tempfile.TemporaryDirectory() as name:
+        write(Path(name), song, song_rate, INPUTS["song_44k"], len(song) / song_rate)
+        peer = run_peer(PEERS[args.method], Path(name), Path(name, "out"))["times_real_time"]
+    print(f"input               {PEERS[args.method]:>11}  1 thread  ratio  2 threads  ratio   (times real time)")
+    for label, given in INPUTS.items():
+        seconds = given.seconds or len(song) / song_rate
+        with tempfile.TemporaryDirectory() as files, tempfile.TemporaryDirectory() as out:
+            write(Path(files), song, song_rate, given, seconds)
+            command = [args.descant, "melody", "-q", "--device", "cpu", files, "-o", out, "--method", args.method]
+            runs = 1 if given.clips > 1000 else RUNS
+            times = [[seconds_taken([*command, "--threads", threads]) for threads in "12"] for _ in range(runs)]
+        single, double = (statistics.median(column) for column in zip(*times, strict=True))
+        workload, length = f"command/{args.method}_{label}", given.clips * seconds
+        report["workloads"].append({"name": workload, "op": "melody", **given._asdict(), "seconds": seconds})
+        report["rows"] += [row(workload, "descant", single, runs), row(workload, "descant_2_threads", double, runs)]
+        if label == "song_44k":
+            report["rows"].append(row(workload, "melodia", length / peer, 1))
+        if args.json:
+            save(report, args.json)
+        speeds = f"{length / single:10.0f}{length / single / peer:7.1f}{length / double:11.0f}{single / double:7.2f}"
+        print(f"{label:20}{peer:11.0f}{speeds}", flush=True)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ test("melody on the CPU, beside one native thread and essentia.js", async ({ pag
     descant: inRepository("web/package/dist"),
     peer: `${peer}/node_modules/essentia.js/dist`,
   };
-  await page.route("**/*", (route) => {
+  await page.context().route("**/*", (route) => {
     const [, folder, file] = new URL(route.request().url()).pathname.split("/");
     if (folder === "song") return route.fulfill({ body: readFileSync(SONG) });
     return route.fulfill(folder ? { path: `${folders[folder]}/${file}` } : { contentType: "text/html", body: "" });
@@ -64,9 +64,10 @@ test("melody on the CPU, beside one native thread and essentia.js", async ({ pag
       execFileSync(COMMAND, ["melody", info.outputPath("song.wav"), ...options]);
       return performance.now() - started;
     });
+    for (const threads of [1, undefined]) {
     const ours = await page.evaluate(
-      async ([address, method, rate, runs]) => {
-        const descant = await ((await import(address)) as typeof Package).open({ device: "cpu" });
+      async ([address, method, rate, runs, threads]) => {
+        const descant = await ((await import(address)) as typeof Package).open({ device: "cpu", threads });
         const times = [];
         for (let run = 0; run < runs; run++) {
           const started = performance.now();
@@ -75,9 +76,10 @@ test("melody on the CPU, beside one native thread and essentia.js", async ({ pag
         }
         return times;
       },
-      ["/descant/index.js", method, RATE, RUNS] as const,
+      ["/descant/index.js", method, RATE, RUNS, threads] as const,
     );
-    times.push({ method, native, ours });
+    times.push({ method: `${method}, ${threads ? "one thread" : "a worker for each core"}`, native, ours });
+}
   }
 
   const theirs = await page.evaluate(

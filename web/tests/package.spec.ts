@@ -93,6 +93,33 @@ test("a stream in blocks gives what one call does", async ({ page, device }) => 
   expect(found).toEqual({ melodies: [true, true], sameSalience: true, peakHz: expect.closeTo(261.6, -1) });
 });
 
+for (const workers of ["allowed", "broken"]) {
+  test(`threads give what one does, with workers ${workers}`, async ({ page }) => {
+    const found = await page.evaluate(
+      async ([numbers, workers]) => {
+        let answers = 0;
+        window.Worker = class extends Worker {
+          constructor(address: string | URL, options?: WorkerOptions) {
+            super(workers === "broken" ? "/absent.js" : address, options);
+            this.addEventListener("message", ({ data }) => (answers += Number(Array.isArray(data))));
+          }
+        };
+        const samples = Float32Array.from({ length: 31 * 8000 }, (_, at) => numbers[at % numbers.length]);
+        const results = [];
+        for (const threads of [1, 3]) {
+          const opened = await descant.open({ device: "cpu", threads });
+          const { values } = await opened.salience(samples, 8000, { salience: { min_hz: 200 } });
+          const { hz } = await opened.melody(samples, 8000, { method: "classic" });
+          results.push([values, hz, (await opened.melody(samples, 8000)).hz].join());
+        }
+        return { same: results[0] === results[1], answers };
+      },
+      [scale, workers] as const,
+    );
+    expect(found).toEqual({ same: true, answers: workers === "broken" ? 0 : 9 });
+  });
+}
+
 test("a model given as bytes is the one that runs", async ({ page }) => {
   const file = readFileSync(inRepository("crates/core/models/salience.safetensors"));
   const found = await page.evaluate(

@@ -11,6 +11,7 @@ pub mod harmonic;
 pub mod melody;
 pub mod neural;
 pub mod notes;
+pub mod recent;
 pub mod resample;
 pub mod salience;
 mod simd;

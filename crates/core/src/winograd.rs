@@ -94,13 +94,21 @@ impl Winograd {
         for column in (0..columns).step_by(S::f32s::LEN) {
             let near = &row[4 * column..][..4 * S::f32s::LEN + Self::HALO];
             let samples = [quarters(simd, near), quarters(simd, &near[4..]), quarters(simd, &near[8..])];
-            self.spread::<S, _, PAIRS>(samples.as_flattened(), #[inline(always)] |point, value| store::<S>(value, points, point * stride + column));
+            self.spread::<S, _, PAIRS>(
+                samples.as_flattened(),
+                #[inline(always)]
+                |point, value| store::<S>(value, points, point * stride + column),
+            );
         }
     }
 
     /// Gives `put` the value of neighbouring `samples` at each point.
     #[inline(always)]
-    pub(crate) fn spread<S: Simd, V: SimdFloat<S, Element = f32>, const PAIRS: usize>(&self, samples: &[V], mut put: impl FnMut(usize, V)) {
+    pub(crate) fn spread<S: Simd, V: SimdFloat<S, Element = f32>, const PAIRS: usize>(
+        &self,
+        samples: &[V],
+        mut put: impl FnMut(usize, V),
+    ) {
         put(0, evaluate(&self.all[..PAIRS], samples));
         for (pair, &point) in self.pairs[..PAIRS].iter().enumerate() {
             let others = &self.others[pair][..PAIRS - 1];
@@ -113,12 +121,16 @@ impl Winograd {
 
     /// The four results, from the sum at each point.
     #[inline(always)]
-    pub(crate) fn combine<S: Simd, V: SimdFloat<S, Element = f32>, const PAIRS: usize>(&self, sum: impl Fn(usize) -> V) -> [V; 4] {
+    pub(crate) fn combine<S: Simd, V: SimdFloat<S, Element = f32>, const PAIRS: usize>(
+        &self,
+        sum: impl Fn(usize) -> V,
+    ) -> [V; 4] {
         let mut results = [sum(0), sum(0), sum(0), sum(2 * PAIRS + 1)];
         for (pair, &point) in self.pairs[..PAIRS].iter().enumerate() {
             let (plus, minus, square) = (sum(2 * pair + 1), sum(2 * pair + 2), point * point);
             let (even, odd) = (plus + minus, (plus - minus) * point);
-            let middle = if pair == 0 { (odd, even * square) } else { (results[1] + odd, even.mul_add(square, results[2])) };
+            let middle =
+                if pair == 0 { (odd, even * square) } else { (results[1] + odd, even.mul_add(square, results[2])) };
             results = [results[0] + even, middle.0, middle.1, odd.mul_add(square, results[3])];
         }
         results
@@ -138,7 +150,10 @@ impl Winograd {
     fn results_with<S: Simd, const PAIRS: usize>(&self, simd: S, points: &[f32], stride: usize, row: &mut [f32]) {
         let lanes = S::f32s::LEN;
         for (column, row) in (0..).step_by(lanes).zip(row.chunks_exact_mut(4 * lanes)) {
-            let results = self.combine::<S, _, PAIRS>(#[inline(always)] |point| load(simd, points, point * stride + column));
+            let results = self.combine::<S, _, PAIRS>(
+                #[inline(always)]
+                |point| load(simd, points, point * stride + column),
+            );
             let (evens, odds) = (results[0].interleave(results[2]), results[1].interleave(results[3]));
             let (low, high) = (evens.0.interleave(odds.0), evens.1.interleave(odds.1));
             for (index, vector) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {

@@ -19,8 +19,7 @@ impl Plan for CpuConv {
     }
 
     fn bytes(&self) -> usize {
-        // Rearranged weights are outside the scratch memory.
-        self.scratch_bytes() + size_of::<f32>() * self.spec().weight_shape().iter().product::<usize>()
+        self.held_bytes()
     }
 }
 

@@ -1,23 +1,13 @@
-//! The CPU plans of recent calls, so that a repeated shape is neither planned nor given scratch memory again.
+//! The CPU plans of recent calls, which all threads share.
 
-use std::any::Any;
-use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use descant_core::recent::RecentPlans;
 use pyo3::prelude::*;
 
 use crate::error::Result;
 
-const MAX_PLANS: usize = 128;
-const MAX_BYTES: usize = 512 << 20;
-
-/// The latest first.
-static KEPT: Mutex<VecDeque<Kept>> = Mutex::new(VecDeque::new());
-
-struct Kept {
-    key_and_plan: Box<dyn Any + Send>,
-    bytes: usize,
-}
+static KEPT: Mutex<RecentPlans> = Mutex::new(RecentPlans::new(512 << 20));
 
 pub trait Plan: Send + Sized + 'static {
     /// All that the plan depends on.
@@ -30,32 +20,20 @@ pub trait Plan: Send + Sized + 'static {
 }
 
 /// Asks for the GIL, so that no other thread holds the lock at a `fork`.
-fn kept(_: Python<'_>) -> MutexGuard<'static, VecDeque<Kept>> {
+fn kept(_: Python<'_>) -> MutexGuard<'static, RecentPlans> {
     KEPT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Lends the plan for `key` to `work`. It is out of the list meanwhile, so threads never wait for each other.
+/// Lends the plan for `key` to `work`.
 pub fn with_plan<P: Plan, T>(py: Python<'_>, key: P::Key, work: impl FnOnce(&mut P) -> Result<T>) -> Result<T> {
-    let matches = |kept: &Kept| kept.key_and_plan.downcast_ref::<(P::Key, P)>().is_some_and(|(own, _)| *own == key);
-    let found = {
-        let mut plans = kept(py);
-        plans.iter().position(matches).and_then(|index| plans.remove(index))
-    };
-    let mut key_and_plan = match found.and_then(|kept| kept.key_and_plan.downcast::<(P::Key, P)>().ok()) {
+    let found = kept(py).take(|(own, _): &(P::Key, P)| *own == key);
+    let mut key_and_plan = match found {
         Some(found) => found,
         None => crate::threads::run(py, move || P::new(&key).map(|plan| Box::new((key, plan))))?,
     };
     let result = work(&mut key_and_plan.1)?;
-
-    let mut plans = kept(py);
-    plans.push_front(Kept { bytes: key_and_plan.1.bytes(), key_and_plan });
-    let mut total = 0;
-    let fitting = plans.iter().take(MAX_PLANS).take_while(|kept| {
-        total += kept.bytes;
-        total <= MAX_BYTES
-    });
-    let count = fitting.count();
-    plans.truncate(count.max(1));
+    let bytes = key_and_plan.1.bytes();
+    kept(py).keep(key_and_plan, bytes);
     Ok(result)
 }
 

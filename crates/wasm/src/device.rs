@@ -3,11 +3,11 @@
 use descant::Device;
 use descant::gpu::{DeviceInfo, GpuError};
 use serde::{Deserialize, Serialize};
-use tsify::{Ts, Tsify};
+use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Failure, Result};
-use crate::values::{field, options};
+use crate::values::field;
 
 /// Where work should run. `"auto"` is a real GPU if there is one, and `"gpu"` takes even a software adapter.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Tsify)]
@@ -17,14 +17,6 @@ pub enum DeviceChoice {
     Auto,
     Cpu,
     Gpu,
-}
-
-/// How to open Descant.
-#[derive(Default, Deserialize, Tsify)]
-#[serde(default, deny_unknown_fields)]
-pub struct OpenOptions {
-    /// `"auto"` unless given.
-    device: DeviceChoice,
 }
 
 /// Where work runs.
@@ -48,8 +40,7 @@ pub(crate) struct Opened {
 }
 
 impl Opened {
-    pub(crate) async fn new(options: Option<Ts<OpenOptions>>) -> Result<Self> {
-        let choice = self::options(options)?.device;
+    pub(crate) async fn new(choice: DeviceChoice) -> Result<Self> {
         let wanted = match choice {
             DeviceChoice::Auto => Device::Auto,
             DeviceChoice::Cpu => Device::Cpu,

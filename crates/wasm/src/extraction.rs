@@ -3,25 +3,46 @@
 use std::cell::RefCell;
 
 use descant::{Extractor, Settings};
-use tsify::Ts;
+use js_sys::Function;
+use serde::Deserialize;
+use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use crate::device::{DeviceUsed, OpenOptions, Opened};
+use crate::device::{DeviceChoice, DeviceUsed, Opened};
 use crate::error::Result;
-use crate::values::export;
+use crate::values::{self, export};
+use crate::workers;
+
+/// How to open Descant.
+#[derive(Default, Deserialize, Tsify)]
+#[serde(default, deny_unknown_fields)]
+pub struct OpenOptions {
+    /// `"auto"` unless given.
+    device: DeviceChoice,
+    /// The workers that share long recordings on the CPU, or 1 for none. One for each core, up to 8, unless given.
+    threads: Option<usize>,
+}
 
 /// An open device, from `open`. Calls on the CPU occupy their thread, so make long ones in a worker.
 #[wasm_bindgen]
 pub struct Descant {
     opened: Opened,
+    threads: usize,
+    /// Sends a job to a worker.
+    pub(crate) share: Option<Function>,
     /// The latest one, whose tables the next recording is likely to need.
     extractor: RefCell<Option<(Settings, Extractor)>>,
 }
 
 /// Opens a device. The module must be loaded first, which `open` sees to.
 #[wasm_bindgen(js_name = openDevice)]
-pub async fn open_device(options: Option<Ts<OpenOptions>>) -> Result<Descant> {
-    Ok(Descant { opened: Opened::new(options).await?, extractor: RefCell::default() })
+pub async fn open_device(options: Option<Ts<OpenOptions>>, share: Option<Function>) -> Result<Descant> {
+    let OpenOptions { device, threads } = values::options(options)?;
+    let threads = threads.unwrap_or_else(workers::available);
+    descant::InputError::check_range("options.threads", threads, 1..=64)?;
+    let opened = Opened::new(device).await?;
+    let threads = if matches!(opened.device, descant::Device::Shared(_)) { 1 } else { threads };
+    Ok(Descant { opened, threads, share, extractor: RefCell::default() })
 }
 
 #[wasm_bindgen]
@@ -31,15 +52,21 @@ impl Descant {
     pub fn device(&self) -> Ts<DeviceUsed> {
         export(&self.opened.used)
     }
+
+    /// How many threads share a long recording. It is 1 on a GPU.
+    #[wasm_bindgen(getter)]
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
 }
 
 impl Descant {
-    pub(crate) async fn extractor(&self, settings: &Settings) -> Result<Extractor> {
+    pub(crate) async fn extractor(&self, settings: &Settings, salience: bool) -> Result<Extractor> {
         let extractor = match self.extractor.take() {
             Some((known, extractor)) if known == *settings => extractor,
             _ => Extractor::open(settings.clone(), self.opened.device.clone()).await?,
         };
         self.extractor.replace(Some((settings.clone(), extractor.clone())));
-        Ok(extractor)
+        Ok(if salience { extractor.keep_salience(usize::MAX) } else { extractor })
     }
 }

@@ -19,6 +19,7 @@ mod salience;
 mod settings;
 mod stream;
 mod values;
+mod workers;
 
 use wasm_bindgen::prelude::*;
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use crate::device::{DeviceUsed, OpenOptions, Opened};
+use crate::device::{DeviceChoice, DeviceUsed, Opened};
 use crate::error::{Failure, Result};
 use crate::values::{copy, export, field, floats, options, parse};
 
@@ -19,6 +19,14 @@ pub struct Tensor {
     shape: Vec<usize>,
     #[serde(with = "serde_wasm_bindgen::preserve")]
     values: Float32Array,
+}
+
+/// How to open the operations.
+#[derive(Default, Deserialize, Tsify)]
+#[serde(default, deny_unknown_fields)]
+pub struct OpenOptions {
+    /// `"auto"` unless given.
+    device: DeviceChoice,
 }
 
 /// Which axes a Fourier transform covers.
@@ -70,7 +78,7 @@ pub struct Operations(Opened);
 /// Opens a device. The module must be loaded first, which `open` sees to.
 #[wasm_bindgen(js_name = openOperations)]
 pub async fn open_operations(options: Option<Ts<OpenOptions>>) -> Result<Operations> {
-    Ok(Operations(Opened::new(options).await?))
+    Ok(Operations(Opened::new(self::options(options)?.device).await?))
 }
 
 #[wasm_bindgen]

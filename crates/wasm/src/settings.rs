@@ -29,6 +29,7 @@ export type GivenSettings = DeepPartial<Settings> & {
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(typescript_type = "GivenSettings")]
+    #[derive(Clone)]
     pub type GivenSettings;
 }
 

@@ -15,6 +15,13 @@ use crate::melody::Melody;
 use crate::salience::Salience;
 use crate::settings::{GivenSettings, settings};
 use crate::values::{options, parse};
+use crate::workers::Workers;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = structuredClone, catch)]
+    fn structured_clone(value: &JsValue) -> std::result::Result<JsValue, JsValue>;
+}
 
 /// What a stream keeps.
 #[derive(Default, Deserialize, Tsify)]
@@ -42,6 +49,7 @@ pub struct TrackOptions {
 pub struct MelodyStream {
     tracking: TrackingSettings,
     sample_rate: u32,
+    workers: Option<Workers>,
     state: RefCell<State>,
 }
 
@@ -92,11 +100,17 @@ impl Descant {
     }
 
     async fn begin(&self, sample_rate: &JsValue, given: Option<GivenSettings>, salience: bool) -> Result<MelodyStream> {
-        let (sample_rate, settings) = (parse("sampleRate", sample_rate)?, settings(given)?);
-        let extractor = self.extractor(&settings).await?;
-        let extractor = if salience { extractor.keep_salience(usize::MAX) } else { extractor };
+        let (sample_rate, settings) = (parse("sampleRate", sample_rate)?, settings(given.clone())?);
+        let workers = self.share.clone().zip(structured_clone(&given.into()).ok()).map(|(share, given)| Workers {
+            share,
+            count: self.threads(),
+            settings: given,
+            method: settings.method,
+            salience,
+        });
+        let extractor = self.extractor(&settings, salience).await?;
         let state = State::Open(Box::new(extractor.stream(sample_rate)?), Downmix::default()).into();
-        Ok(MelodyStream { tracking: settings.tracking, sample_rate, state })
+        Ok(MelodyStream { tracking: settings.tracking, sample_rate, workers, state })
     }
 }
 
@@ -109,10 +123,21 @@ impl MelodyStream {
     ) -> Result<()> {
         let channels = Channels::new(audio)?;
         let (mut stream, mut downmix) = self.take_open()?;
-        let (block, mut mono) = (stream.batch_samples(), Vec::new());
+        let shared = self
+            .workers
+            .as_ref()
+            .and_then(|workers| Some((workers.piece(channels.len(), self.sample_rate)?, workers.jobs())));
+        let (block, mut jobs) = shared.unzip();
+        let (block, mut mono) = (block.unwrap_or(stream.batch_samples()), Vec::new());
         for start in (0..channels.len()).step_by(block) {
             channels.mix(start..channels.len().min(start + block), self.sample_rate, &mut downmix, &mut mono);
-            stream.push(&mono).await?;
+            match &mut jobs {
+                Some(jobs) => jobs.push(&mut stream, &mono).await?,
+                None => stream.push(&mono).await?,
+            }
+        }
+        if let Some(jobs) = &mut jobs {
+            jobs.wait_until(&mut stream, 0).await?;
         }
         self.state.replace(State::Open(stream, downmix));
         Ok(())

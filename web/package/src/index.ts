@@ -11,6 +11,7 @@ import type {
   Settings,
 } from "./bindings.js";
 import { loader } from "./loader.js";
+import { share } from "./pool.js";
 
 export type {
   DeepPartial,
@@ -43,7 +44,7 @@ export async function load(wasm: InitInput): Promise<void> {
 /** Opens a real GPU if there is one, and otherwise the CPU. `device` on the result says which. */
 export async function open(options?: OpenOptions): Promise<Descant> {
   await instance();
-  return openDevice(options);
+  return openDevice(options, share);
 }
 
 /** Begins to follow the melody of mono audio that is still being played, at 8,000 Hz or more. */

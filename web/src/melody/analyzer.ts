@@ -19,7 +19,7 @@ export interface Outcome {
 
 /** Long enough to repay a trip to the GPU, and short enough to copy within a frame. */
 const BLOCK_SECONDS = 10;
-/** Cancelling waits for a block, and the network is slow. Much shorter ones would repeat too much of its context. */
+/** For each thread. Cancelling waits for a block, and much shorter ones would repeat too much of the network's context. */
 const NEURAL_CPU_BLOCK_SECONDS = 5;
 
 /** Feeds songs to the worker, one at a time. */
@@ -49,10 +49,10 @@ export class Analyzer {
     const isLatest = (): boolean => this.job === job;
     try {
       const [{ worker }, started] = [this, performance.now()];
-      const { device, limits } = await worker.call("begin", this.choice, method, audio.sampleRate);
+      const { device, threads, limits } = await worker.call("begin", this.choice, method, audio.sampleRate);
       if (!isLatest()) return undefined;
       listener.onBegin?.(limits);
-      const blockSeconds = method === "neural" && device.kind === "cpu" ? NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS;
+      const blockSeconds = method === "neural" && device.kind === "cpu" ? threads * NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS;
       const nextLength = (done: number): number =>
         job.stopped ? 0 : Math.min(blockSeconds * audio.sampleRate, audio.length - done);
       const send = (done: number, length: number): Promise<ShadedSalience> =>

@@ -66,7 +66,7 @@ const methods = {
       notes,
     } = await defaults();
     const limits: Limits = { minHz: salience.min_hz, maxHz: salience.max_hz, minNoteMs: notes.min_note_ms };
-    return { device: descant.device, limits };
+    return { device: descant.device, threads: descant.threads, limits };
   },
 
   async push(channels: Float32Array[]): Promise<ShadedSalience> {

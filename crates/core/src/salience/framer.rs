@@ -61,6 +61,20 @@ impl Batch {
         })
     }
 
+    /// One array, to send to a thread that shares no memory.
+    pub fn to_words(&self) -> Vec<u32> {
+        let head = [self.repeated as u32, self.starts.len() as u32];
+        [&head[..], &self.starts, &self.ages, bytemuck::cast_slice(&self.samples)].concat()
+    }
+
+    /// The reverse of [`to_words`](Self::to_words). It panics on any other array.
+    pub fn from_words(words: &[u32]) -> Self {
+        let (starts, rest) = words[2..].split_at(words[1] as usize);
+        let (ages, samples) = rest.split_at(starts.len());
+        let samples = bytemuck::cast_slice(samples).to_vec();
+        Self { samples, starts: starts.to_vec(), ages: ages.to_vec(), repeated: words[0] as usize }
+    }
+
     /// Empties the batch and keeps its memory.
     pub fn clear(&mut self) {
         self.samples.clear();

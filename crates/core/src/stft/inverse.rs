@@ -47,6 +47,11 @@ impl IstftSpec {
         let mut spec = Self { options, input_shape, output_shape, window, reciprocal_envelope: zeros(len)?, frames };
         for sample in 0..len.min(span - options.padding()) {
             let at = sample + options.padding();
+            // Away from the first and last frames, it repeats with every hop.
+            if (options.n_fft + options.hop_length..frames * options.hop_length).contains(&at) {
+                spec.reciprocal_envelope[sample] = spec.reciprocal_envelope[sample - options.hop_length];
+                continue;
+            }
             let squared = |frame: usize| f64::from(spec.window[at - frame * options.hop_length]).powi(2);
             let envelope: f64 = spec.frames_over(at..at + 1).map(squared).sum();
             if envelope < Self::MIN_ENVELOPE {

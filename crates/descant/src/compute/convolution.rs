@@ -119,7 +119,7 @@ impl Compute {
     ) -> Result<Tensor> {
         let (input, parameters) = (Operand::new(input)?, parameters.try_map(Operand::new)?);
         let mut plan = ConvPlan::new_async(self, [&input.shape, &parameters.weight.shape], harmonics, options).await?;
-        plan.forward_async(&input, parameters.as_ref()).await
+        plan.forward_async(&input, parameters.as_ref()).await.map(|output| plan.retire(output))
     }
 
     fn ordinary(
@@ -147,7 +147,7 @@ impl Compute {
     ) -> Result<Tensor> {
         let input = Operand::new(input)?;
         let mut plan = ConvPlan::new(self, [&input.shape, &parameters.weight.shape], harmonics, options)?;
-        plan.forward(&input, parameters.as_ref())
+        plan.forward(&input, parameters.as_ref()).map(|output| plan.retire(output))
     }
 
     fn differentiate(
@@ -160,7 +160,7 @@ impl Compute {
     ) -> Result<Gradients> {
         let input = Operand::new(input)?;
         let mut plan = ConvPlan::new(self, [&input.shape, &parameters.weight.shape], harmonics, options)?;
-        plan.backward(&input, parameters.as_ref(), grad_output)
+        plan.backward(&input, parameters.as_ref(), grad_output).map(|gradients| plan.retire(gradients))
     }
 }
 

@@ -3,6 +3,7 @@
 mod convolution;
 mod lowering;
 pub(crate) mod plan;
+mod recent;
 pub(crate) mod short;
 mod transforms;
 
@@ -17,8 +18,9 @@ use crate::device::{cannot_wait, wait};
 use crate::operand::Operand;
 use crate::{Device, Result};
 
-/// An open device that runs operations in one call each. A call plans its work, sends its operands and waits for the
-/// result. To repeat work, use a [`ConvLayer`](crate::ConvLayer) or a plan. Clones share the device.
+/// An open device that runs operations in one call each. On the CPU, each thread keeps the plans of its latest
+/// shapes, within about 128 MiB. On a GPU a call plans its work, sends its operands and waits for the result, so use a
+/// plan to repeat work there. Clones share the device.
 ///
 /// A browser cannot wait for its GPU, so there only the methods that end in `_async` run on one.
 ///

@@ -8,9 +8,9 @@ use descant_gpu::{Context, GpuTensor, conv::GpuConv};
 #[cfg(feature = "gpu")]
 use pollster::block_on;
 
-use super::Compute;
 #[cfg(feature = "gpu")]
 use super::upload;
+use super::{Compute, recent};
 use crate::device::wait;
 use crate::operand::{Operand, wrong_shape};
 use crate::{AsTensor, Result};
@@ -56,7 +56,21 @@ impl ConvPlan {
         if let Some(context) = &compute.gpu {
             return Ok(Self::Gpu(Box::new(GpuConv::new(context, spec).await?), context.clone()));
         }
-        Ok(Self::Cpu(Box::new(CpuConv::new(spec)?)))
+        let kept = recent::take(|conv: &CpuConv| *conv.spec() == spec);
+        Ok(Self::Cpu(kept.map_or_else(|| CpuConv::new(spec).map(Box::new), Ok)?))
+    }
+
+    /// Gives `result`, and leaves the plan for the next call of the same shapes.
+    pub(super) fn retire<T>(self, result: T) -> T {
+        match self {
+            Self::Cpu(conv) => {
+                let bytes = conv.held_bytes();
+                recent::keep(conv, bytes);
+            }
+            #[cfg(feature = "gpu")]
+            Self::Gpu(..) => {}
+        }
+        result
     }
 
     pub(crate) fn spec(&self) -> &ConvSpec {

@@ -8,7 +8,7 @@ use descant_core::tensor::Tensor;
 #[cfg(feature = "gpu")]
 use descant_gpu::{Context, GpuTensor};
 
-use super::{Compute, Operation};
+use super::{Compute, Operation, recent};
 use crate::operand::Operand;
 use crate::{AsTensor, Result};
 
@@ -20,7 +20,12 @@ macro_rules! run_by {
             }
 
             fn on_cpu(self, input: &[f32], output: &mut [f32]) -> descant_core::Result<()> {
-                <$cpu>::new(self)?.run(input, output)
+                let kept = recent::take(|plan: &$cpu| *plan.spec() == self);
+                let mut plan = kept.map_or_else(|| <$cpu>::new(self).map(Box::new), Ok)?;
+                plan.run(input, output)?;
+                // Tables and scratch memory come to a few times the input at most.
+                recent::keep(plan, size_of_val(input).saturating_mul(4).max(1 << 18));
+                Ok(())
             }
 
             #[cfg(feature = "gpu")]

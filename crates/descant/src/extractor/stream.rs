@@ -19,7 +19,6 @@ pub struct MelodyStream {
 struct Analyzer {
     extractor: Extractor,
     batch: Batch,
-    output: BatchOutput,
     collected: Collected,
 }
 
@@ -30,7 +29,7 @@ impl MelodyStream {
     pub(super) fn new(extractor: Extractor, sample_rate: u32) -> Result<Self> {
         let (framer, collected) =
             (Framer::with_framing(extractor.plan.framing(), sample_rate)?, Collected::new(&extractor));
-        let analyzer = Analyzer { extractor, batch: Batch::default(), output: BatchOutput::default(), collected };
+        let analyzer = Analyzer { extractor, batch: Batch::default(), collected };
         Ok(Self { framer, sample_rate, interrupted: false, analyzer })
     }
 
@@ -83,22 +82,49 @@ impl MelodyStream {
     }
 }
 
+/// The steps of `push`, for the JavaScript package, which sends batches to workers.
+#[doc(hidden)]
+impl MelodyStream {
+    pub fn cut(&mut self, samples: &[f32]) -> Result<Batch> {
+        samples.chunks(Self::PIECE).try_for_each(|piece| self.framer.push(piece, &mut self.analyzer.batch))?;
+        Ok(std::mem::take(&mut self.analyzer.batch))
+    }
+
+    pub fn extractor(&self) -> &Extractor {
+        &self.analyzer.extractor
+    }
+
+    pub fn accept(&mut self, batch: &Batch, output: &BatchOutput) {
+        self.analyzer.accept(batch.frames(), output);
+    }
+}
+
+impl Extractor {
+    #[doc(hidden)]
+    pub async fn analyze_batch(&self, batch: &Batch) -> Result<BatchOutput> {
+        let mut output = BatchOutput::default();
+        self.engines.asked_for().start(batch, self.salience_columns.is_some()).finish(&mut output).await?;
+        Ok(output)
+    }
+}
+
 impl Analyzer {
     fn batch_frames(&self) -> usize {
         self.extractor.engines.asked_for().batch_frames()[1]
     }
 
     async fn run(&mut self) -> Result<()> {
-        let Self { extractor, batch, output, collected } = self;
-        let frames = batch.frames();
-        if frames > 0 {
-            extractor.engines.asked_for().start(batch, extractor.salience_columns.is_some()).finish(output).await?;
-            collected.extend(extractor, output, 0..frames);
-            collected.catch_up();
-
-            batch.clear();
+        if self.batch.frames() > 0 {
+            let output = self.extractor.analyze_batch(&self.batch).await?;
+            self.accept(self.batch.frames(), &output);
+            self.batch.clear();
         }
         Ok(())
+    }
+
+    fn accept(&mut self, frames: usize, output: &BatchOutput) {
+        self.collected.extend(&self.extractor, output, 0..frames);
+        self.collected.catch_up();
     }
 }
 

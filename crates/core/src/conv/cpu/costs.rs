@@ -17,11 +17,22 @@ impl CpuCosts {
         Self { lanes: crate::simd::lanes(level) }
     }
 
-    /// The cost of a direct pass without Winograd's transform, and the plan if lanes across channels are cheapest.
-    pub(super) fn plain(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather]) -> (f64, Option<across::Plan>) {
-        let along = gathers.iter().map(|gather| self.direct_cost(gather, false).unwrap()).sum();
-        let plan = across::Plan::new(spec, pass, self.lanes).filter(|plan| plan.cost() < along);
+    /// The cost of a direct pass, and the plan if it is cheaper with lanes across channels.
+    pub(super) fn direct(
+        &self,
+        spec: &ConvSpec,
+        pass: Pass,
+        gathers: &[Gather],
+        winograd: bool,
+    ) -> (f64, Option<across::Plan>) {
+        let along = self.along(pass, gathers, winograd);
+        let plan =
+            (!winograd).then(|| across::Plan::new(spec, pass, self.lanes)).flatten().filter(|plan| plan.cost() < along);
         (plan.map_or(along, |plan| plan.cost()), plan)
+    }
+
+    pub(super) fn along(&self, _pass: Pass, gathers: &[Gather], winograd: bool) -> f64 {
+        gathers.iter().map(|gather| self.direct_cost(gather, winograd).unwrap()).sum()
     }
 }
 
@@ -48,11 +59,7 @@ impl Target for CpuCosts {
     }
 
     fn pass_cost(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
-        if winograd {
-            gathers.iter().map(|gather| self.direct_cost(gather, true)).sum()
-        } else {
-            Some(self.plain(spec, pass, gathers).0)
-        }
+        Some(self.direct(spec, pass, gathers, winograd).0)
     }
 
     fn spectral_costs(&self) -> &dyn SpectralCosts {

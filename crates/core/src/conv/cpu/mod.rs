@@ -78,6 +78,18 @@ impl CpuConv {
         self.workers.bytes()
     }
 
+    /// About all the memory that it holds: scratch, and the weights as the forward pass and input gradient arrange them.
+    pub fn held_bytes(&self) -> usize {
+        let copies = (1 + usize::from(self.input_gradient.is_some()))
+            * if self.algorithm == Algorithm::Winograd { 2 } else { 1 };
+        self.spec
+            .weight_shape()
+            .iter()
+            .product::<usize>()
+            .saturating_mul(4 * copies)
+            .saturating_add(self.scratch_bytes())
+    }
+
     /// Fills `output`.
     pub fn forward(&mut self, input: &[f32], parameters: Parameters<&[f32]>, output: &mut [f32]) -> Result<()> {
         self.spec.check_forward(input.len(), parameters.map(<[f32]>::len), output.len())?;

@@ -8,7 +8,7 @@ use super::spectral::CpuSpectral;
 use super::staged::CpuStaged;
 use super::{across, along};
 use crate::Result;
-use crate::conv::plan::{Pass, Route, too_little_scratch};
+use crate::conv::plan::{Gather, Pass, Route, too_little_scratch};
 use crate::conv::{Algorithm, ConvSpec};
 
 /// The operands of a [`Pass`], but for its target.
@@ -74,25 +74,37 @@ impl Step {
     }
 
     pub(super) fn new(spec: &ConvSpec, route: Route, pass: Pass, fixed_weights: bool, level: Level) -> Result<Self> {
-        if let Route::Direct { gathers, winograd: false } = &route
-            && let Some(plan) = CpuCosts::new(level).plain(spec, pass, gathers).1
-            && let Ok(step) = Self::across(spec, plan, pass, fixed_weights, level)
-        {
-            return Ok(step);
-        }
-        let budget = spec.scratch_bytes / 4;
         let work = match route {
-            Route::Direct { mut gathers, winograd } if pass == Pass::WeightGradient => {
-                Work::AlongGradient(Box::new(along::WeightGradient::new(gathers.remove(0), winograd, budget, level)))
+            Route::Direct { gathers, winograd } => {
+                let plan = CpuCosts::new(level).direct(spec, pass, &gathers, winograd).1;
+                let across = plan.and_then(|plan| Self::across(spec, plan, pass, fixed_weights, level).ok());
+                return across.map_or_else(|| Self::along(spec, gathers, winograd, pass, fixed_weights, level), Ok);
             }
-            Route::Direct { gathers, winograd } => Work::Along(
-                gathers
-                    .into_iter()
-                    .map(|gather| along::Product::new(gather, winograd, fixed_weights, level))
-                    .collect::<Result<_>>()?,
-            ),
             Route::Spectral(plan, blocks) => Work::Spectral(Box::new(CpuSpectral::new(*plan, blocks, level)?)),
             Route::Staged(staged) => Work::Staged(Box::new(CpuStaged::new(*staged, pass, fixed_weights, level)?)),
+        };
+        Self::within_budget(spec, work)
+    }
+
+    pub(super) fn along(
+        spec: &ConvSpec,
+        mut gathers: Vec<Gather>,
+        winograd: bool,
+        pass: Pass,
+        fixed_weights: bool,
+        level: Level,
+    ) -> Result<Self> {
+        let work = if pass == Pass::WeightGradient {
+            Work::AlongGradient(Box::new(along::WeightGradient::new(
+                gathers.remove(0),
+                winograd,
+                spec.scratch_bytes / 4,
+                level,
+            )))
+        } else {
+            let products =
+                gathers.into_iter().map(|gather| along::Product::new(gather, winograd, fixed_weights, level));
+            Work::Along(products.collect::<Result<_>>()?)
         };
         Self::within_budget(spec, work)
     }

@@ -38,12 +38,20 @@ impl Grid {
         let firsts: Vec<_> = (0..bins).filter(|bin| bin % (Winograd::RESULTS * apart) < apart).collect();
         let (matrix, mut weights) = (channels * channels, vec![0.0; POINTS * 3 * channels * channels]);
         for (index, sums) in weights.chunks_mut(matrix).enumerate() {
-            for (tap, factors) in plane.weights[index % 3 * 3 * matrix..].chunks(matrix).zip(&winograd.tap_factors[..3]) {
+            for (tap, factors) in plane.weights[index % 3 * 3 * matrix..].chunks(matrix).zip(&winograd.tap_factors[..3])
+            {
                 sums.iter_mut().zip(tap).for_each(|(sum, weight)| *sum += factors[index / 3] * weight);
             }
         }
         let len = POINTS * firsts.len().next_multiple_of(Self::TILE) * channels;
-        Some(Self { winograd, apart, firsts, weights, transformed: Ring::new(len, 0, plane.reach()), sums: Ring::new(len, 0, 0) })
+        Some(Self {
+            winograd,
+            apart,
+            firsts,
+            weights,
+            transformed: Ring::new(len, 0, plane.reach()),
+            sums: Ring::new(len, 0, 0),
+        })
     }
 
     /// The bins that it reads beyond the axis.
@@ -93,13 +101,18 @@ impl Grid {
             for (index, sample) in samples.iter_mut().enumerate() {
                 *sample = V::from_slice(simd, &cells[first + index * apart]);
             }
-            winograd.spread::<S, V, 2>(&samples, #[inline(always)] |point, value| value.store_slice(&mut points[point * stride + group]));
+            winograd.spread::<S, V, 2>(
+                &samples,
+                #[inline(always)]
+                |point, value| value.store_slice(&mut points[point * stride + group]),
+            );
         }
 
         let sums = self.sums.next().as_chunks_mut::<CHANNELS>().0;
         let weights = self.weights.as_chunks::<CHANNELS>().0.as_chunks::<CHANNELS>().0;
         for (point, (sums, weights)) in sums.chunks_exact_mut(stride).zip(weights.chunks_exact(3)).enumerate() {
-            let frames = [0, 3, 6].map(|tap| self.transformed.past(plane.taps[tap].lag, (point * stride * CHANNELS) as isize));
+            let frames =
+                [0, 3, 6].map(|tap| self.transformed.past(plane.taps[tap].lag, (point * stride * CHANNELS) as isize));
             for (tile, sums) in sums[..firsts.len().next_multiple_of(GROUPS)].chunks_exact_mut(GROUPS).enumerate() {
                 let mut totals = [zero; GROUPS];
                 for (frame, weights) in frames.iter().zip(weights) {
@@ -116,7 +129,10 @@ impl Grid {
         let bias = V::from_slice(simd, &plane.bias) + V::from_slice(simd, &context[..CHANNELS]);
         let output = output.as_chunks_mut::<CHANNELS>().0;
         for (group, first) in firsts.iter().enumerate() {
-            let results = winograd.combine::<S, V, 2>(#[inline(always)] |point| V::from_slice(simd, &sums[point * stride + group]));
+            let results = winograd.combine::<S, V, 2>(
+                #[inline(always)]
+                |point| V::from_slice(simd, &sums[point * stride + group]),
+            );
             for (index, result) in results.into_iter().enumerate() {
                 let bin = first + index * apart;
                 let Some(cell) = output.get_mut(bin) else { break };

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::winograd::Winograd;
 use crate::conv::PaddingMode;
 use crate::conv::plan::{Gather, RowMap};
+use crate::winograd::Winograd;
 use crate::workers::CACHE_LINE;
 
 /// Taps that read one gathered copy of a row, at evenly spaced shifts.
