@@ -4,6 +4,7 @@
 pub mod conv;
 pub mod convolver;
 mod disjoint;
+pub mod downmix;
 mod error;
 pub mod evaluate;
 pub mod fft;

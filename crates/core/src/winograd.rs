@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{load, store};
+use crate::simd::{load, splat, store};
 
 const MAX_PAIRS: usize = 4;
 const MAX_POINTS: usize = 2 * MAX_PAIRS + 2;
@@ -158,6 +158,23 @@ impl Winograd {
             let (low, high) = (evens.0.interleave(odds.0), evens.1.interleave(odds.1));
             for (index, vector) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
                 store::<S>(vector, row, index * lanes);
+            }
+        }
+    }
+
+    /// Turns the gradients at each point, `stride` apart, into those of each tap, in place.
+    #[inline(always)]
+    pub(crate) fn points_to_taps<S: Simd>(&self, simd: S, gradients: &mut [f32], stride: usize, taps: usize) {
+        for at in (0..stride).step_by(S::f32s::LEN) {
+            let mut sums = [splat(simd, 0.0); 7];
+            for point in 0..self.points() {
+                let gradient = load(simd, gradients, point * stride + at);
+                for (sum, factors) in sums.iter_mut().zip(&self.tap_factors) {
+                    *sum = gradient.mul_add(factors[point], *sum);
+                }
+            }
+            for (tap, &sum) in sums.iter().enumerate().take(taps) {
+                store::<S>(sum, gradients, tap * stride + at);
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use descant::gpu::{Context, ContextOptions, GpuError, wgpu};
+use descant::gpu::{Context, ContextOptions, GpuError, Store};
 use descant::{Compute, Device};
 use pollster::block_on;
 use pyo3::exceptions::PyRuntimeError;
@@ -14,7 +14,7 @@ use crate::error::{Result, refused};
 
 /// The process that may have started a GPU driver, whose threads and locks are useless in its children. 0 for none.
 static DRIVER_OWNER: AtomicU32 = AtomicU32::new(0);
-/// Each adapter is opened once, and keeps its compiled kernels. The best one has no index.
+/// Each adapter is opened once unless it is lost, and keeps its compiled kernels. The best one has no index.
 static OPEN: Mutex<BTreeMap<Option<usize>, Context>> = Mutex::new(BTreeMap::new());
 
 /// Marks the drivers as this process's, unless they were its parent's.
@@ -58,31 +58,28 @@ pub fn named(py: Python<'_>, name: &str) -> Result<Device> {
     };
     claim_drivers()?;
     let open = || OPEN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(context) = open().get(&index) {
+    if let Some(context) = open().get(&index).filter(|context| !context.is_lost()) {
         return Ok(Device::Shared(context.clone()));
     }
-    let context = py.detach(|| match index {
-        Some(index) => open_adapter(index),
-        None => Ok(block_on(Context::new(ContextOptions { allow_software: true, ..Default::default() }))?),
-    })?;
-    Ok(Device::Shared(open().entry(index).or_insert(context).clone()))
+    let options = ContextOptions { allow_software: true, ..Default::default() };
+    let context = match (py.detach(|| block_on(Context::open(index, options, Store::standard()))), index) {
+        (Err(GpuError::NoAdapter), Some(index)) => {
+            let count = py.detach(descant::devices).len();
+            return Err(refused(
+                "device",
+                format_args!("one of the {count} in descant.devices()"),
+                format!("gpu:{index}"),
+            ));
+        }
+        (opened, _) => opened?,
+    };
+    open().insert(index, context.clone());
+    Ok(Device::Shared(context))
 }
 
 /// The GPU for a single operation, if `name` asks for one. As in Rust, `auto` is then the CPU.
 pub fn gpu(py: Python<'_>, name: &str) -> Result<Option<Compute>> {
     Ok(if matches!(name, "auto" | "cpu") { None } else { Some(Compute::new(named(py, name)?)?) })
-}
-
-fn open_adapter(index: usize) -> Result<Context> {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapters = block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    let adapter = adapters.get(index).ok_or_else(|| {
-        refused("device", format_args!("one of the {} in descant.devices()", adapters.len()), format!("gpu:{index}"))
-    })?;
-    let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
-    let (device, queue) =
-        block_on(adapter.request_device(&descriptor)).map_err(|error| GpuError::Open(error.to_string()))?;
-    Ok(Context::from_device(device, queue))
 }
 
 /// The name, backend and driver of each adapter, and whether it is a software one.

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use descant_core::downmix::Downmix;
 use js_sys::{Array, Float32Array};
 use wasm_bindgen::prelude::*;
 
-use crate::downmix::Downmix;
 use crate::error::{Failure, Result};
 use crate::values::floats;
 
@@ -34,7 +34,7 @@ impl Channels {
     }
 
     /// Sets `mono` to the mix of some `samples`, as the command would mix them.
-    pub(crate) fn mix(&self, samples: Range<usize>, sample_rate: u32, downmix: &mut Downmix, mono: &mut Vec<f32>) {
+    pub(crate) fn mix(&self, samples: Range<usize>, downmix: &mut Downmix, mono: &mut Vec<f32>) {
         if let [channel] = &self.0[..] {
             return read(channel, samples, mono);
         }
@@ -43,7 +43,7 @@ impl Channels {
         for start in samples.clone().step_by(Self::PIECE) {
             let end = samples.end.min(start + Self::PIECE);
             self.0.iter().zip(&mut pieces).for_each(|(channel, piece)| read(channel, start..end, piece));
-            downmix.append(&pieces, 0..end - start, sample_rate, mono);
+            downmix.append(&pieces, 0..end - start, mono);
         }
     }
 }

@@ -6,9 +6,6 @@
 
 mod audio;
 mod device;
-// The command's own, without the decoders of its `audio` feature.
-#[path = "../../descant/src/audio/downmix.rs"]
-mod downmix;
 mod error;
 mod extraction;
 mod live;

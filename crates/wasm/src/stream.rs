@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use descant::{Candidates, DenseSalience, TrackingSettings, track};
+use descant_core::downmix::Downmix;
 use serde::Deserialize;
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use crate::audio::Channels;
-use crate::downmix::Downmix;
 use crate::error::{Failure, Result};
 use crate::extraction::Descant;
 use crate::melody::Melody;
@@ -109,7 +109,7 @@ impl Descant {
             salience,
         });
         let extractor = self.extractor(&settings, salience).await?;
-        let state = State::Open(Box::new(extractor.stream(sample_rate)?), Downmix::default()).into();
+        let state = State::Open(Box::new(extractor.stream(sample_rate)?), Downmix::new(sample_rate)).into();
         Ok(MelodyStream { tracking: settings.tracking, sample_rate, workers, state })
     }
 }
@@ -130,7 +130,7 @@ impl MelodyStream {
         let (block, mut jobs) = shared.unzip();
         let (block, mut mono) = (block.unwrap_or(stream.batch_samples()), Vec::new());
         for start in (0..channels.len()).step_by(block) {
-            channels.mix(start..channels.len().min(start + block), self.sample_rate, &mut downmix, &mut mono);
+            channels.mix(start..channels.len().min(start + block), &mut downmix, &mut mono);
             match &mut jobs {
                 Some(jobs) => jobs.push(&mut stream, &mono).await?,
                 None => stream.push(&mono).await?,

@@ -10,9 +10,9 @@ use symphonia::core::formats::TrackType;
 use symphonia::core::io::{MediaSource, ReadOnlySource};
 
 use super::AudioError;
+use super::Downmix;
 use super::codec::{self, Codec};
 use super::container::Container;
-use super::downmix::Downmix;
 use super::error::{damaged, from_symphonia, unsupported};
 use super::signature::Format;
 use super::timeline::Timeline;

@@ -5,7 +5,6 @@
 mod codec;
 mod container;
 mod decoder;
-mod downmix;
 mod error;
 pub(crate) mod folder;
 mod mp3;
@@ -17,7 +16,7 @@ mod wav;
 use std::path::Path;
 
 pub use decoder::Decoder;
-pub use downmix::Downmix;
+pub use descant_core::downmix::Downmix;
 pub use error::AudioError;
 pub use folder::{has_audio_content, has_audio_name, walk};
 pub use signature::{MARK_BYTES, has_file_mark};

@@ -35,10 +35,8 @@ impl GpuCosts {
             asks_for_winograd: *spec == spec.with_algorithm(Algorithm::Winograd),
         }
     }
-}
 
-impl Target for GpuCosts {
-    fn direct_cost(&self, gather: &Gather, winograd: bool) -> Option<f64> {
+    fn gather_cost(&self, gather: &Gather, winograd: bool) -> Option<f64> {
         // With few channels, too few multiplies share each transform.
         let repays = self.variants[Knob::Winograd] > 0 && gather.sources >= 8 && gather.targets >= 16;
         if winograd && !repays && !self.asks_for_winograd {
@@ -58,6 +56,12 @@ impl Target for GpuCosts {
         let bytes = 4.0 * results * (gather.sources + gather.targets) as f64;
         let cost = gather.multiplies() * waste * (arithmetic + 2.0 * LOAD * loads) + bytes * BYTE + DISPATCH;
         Some(cost * self.variants[Knob::DirectCost] as f64 / 100.0)
+    }
+}
+
+impl Target for GpuCosts {
+    fn direct_cost(&self, _: &ConvSpec, _: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
+        gathers.iter().map(|gather| self.gather_cost(gather, winograd)).sum()
     }
 
     fn spectral_costs(&self) -> &dyn SpectralCosts {

@@ -1,4 +1,5 @@
-//! The cost model by which `Auto` chooses, in cycles of one core. The constants are fitted to `descant-bench sweep`.
+//! The cost model by which `Auto` chooses, in cycles of one core. The prices are fitted to the times of each
+//! algorithm on the shapes of `descant-bench sweep` and `benches/peers/everyday.py`.
 
 use fearless_simd::Level;
 
@@ -6,7 +7,7 @@ use super::across;
 use super::along::{Product, register_tile};
 use super::spectral::{is_fused, scratch_lens, task_shape};
 use crate::conv::ConvSpec;
-use crate::conv::plan::{Blocks, Gather, Pass, Spectral, SpectralCosts, Target};
+use crate::conv::plan::{Blocks, Gather, Pass, RowMap, Spectral, SpectralCosts, Target};
 
 pub(super) struct CpuCosts {
     lanes: usize,
@@ -31,34 +32,44 @@ impl CpuCosts {
         (plan.map_or(along, |plan| plan.cost()), plan)
     }
 
-    pub(super) fn along(&self, _pass: Pass, gathers: &[Gather], winograd: bool) -> f64 {
-        gathers.iter().map(|gather| self.direct_cost(gather, winograd).unwrap()).sum()
+    pub(super) fn along(&self, pass: Pass, gathers: &[Gather], winograd: bool) -> f64 {
+        gathers.iter().map(|gather| self.gather_cost(gather, pass == Pass::WeightGradient, winograd)).sum()
     }
-}
 
-impl Target for CpuCosts {
-    fn direct_cost(&self, gather: &Gather, winograd: bool) -> Option<f64> {
+    fn gather_cost(&self, gather: &Gather, is_weights: bool, winograd: bool) -> f64 {
         let [tile, tile_vectors] = register_tile(gather.targets, self.lanes).map(|count| count as f64);
         let layout = Product::layout(gather.clone(), winograd, self.lanes);
         let [vectors, row_vectors] = [layout.columns, layout.row_len()].map(|floats| floats as f64 / self.lanes as f64);
-        let [points, steps, entries, targets] =
-            [layout.points(), layout.steps(), layout.entries(), gather.targets].map(|count| count as f64);
+        let [points, steps, entries, targets, width] =
+            [layout.points(), layout.steps(), layout.entries(), gather.targets, layout.width()]
+                .map(|count| count as f64);
         let (tiles, segments) = ((targets / tile).ceil(), layout.segments_per_strip());
+        // Under a stride, neighbouring rows fill different slots, and a strip multiplies all that any of its rows does.
+        let (density, is_regular) = (gather.rows.density(), matches!(gather.rows, RowMap::Regular { .. }));
+        let filled = if is_regular { (density * segments).min(1.0) } else { density };
 
         // Two multiply-adds or two loads a cycle, and a shifted load counts double.
         let loads = tile + tile_vectors * if winograd { 1.0 } else { 2.2 };
         let step = (tile * tile_vectors).max(loads) / 2.0 + 0.5;
-        let multiplying = steps * points * tiles * vectors / tile_vectors * step;
-        let transform = if winograd { 5.5 * points * vectors } else { 0.0 };
+        let multiplying =
+            steps * filled * points * tiles * vectors / tile_vectors * step * if is_weights { 1.25 } else { 1.07 };
+        let transform = if winograd { points * vectors * if is_weights { 5.2 } else { 4.0 } } else { 0.0 };
+        let one_by_one = |step: usize, most_in_vectors: usize| if step > most_in_vectors { 1.7 * width } else { 0.0 };
         // Up to 16 channels share the work of finding a row.
-        let finding = 8.0 + 75.0 / gather.sources.min(16) as f64;
-        let gathering = entries * (3.0 * row_vectors + finding * segments + transform) * (targets / 256.0).ceil();
-        let storing = targets * (3.0 * layout.width() as f64 / self.lanes as f64 + 10.0 * segments + 0.8 * transform);
-        let strip = (multiplying + gathering) * gather.rows.density() + storing;
-        Some(gather.groups as f64 * (layout.strips() as f64 * strip + 1.5 * points * steps * targets))
+        let finding = 7.0 + 63.0 / gather.sources.min(16) as f64;
+        let each_row = 9.0 * row_vectors + finding * segments + transform + one_by_one(gather.time.stride, 2);
+        let gathering = entries * filled * (targets / 256.0).ceil() * each_row;
+        let storing = 17.0 * width / self.lanes as f64
+            + 24.0 * segments
+            + transform
+            + 1.4 * one_by_one(gather.time.target_step, 1);
+        let strip = multiplying + gathering + targets * storing + 550.0;
+        gather.groups as f64 * (layout.strips() as f64 * strip + 10.0 * points * steps * targets)
     }
+}
 
-    fn pass_cost(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
+impl Target for CpuCosts {
+    fn direct_cost(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
         Some(self.direct(spec, pass, gathers, winograd).0)
     }
 
@@ -84,10 +95,14 @@ impl SpectralCosts for CpuCosts {
         };
         let [depth, height, length] = sizes;
         let (rows, points) = ((extents[0] * extents[1]) as f64, (depth * height * length) as f64);
-        let turned = |size: usize, lines: usize| if size > 1 { lines as f64 * (line(size) + size as f64) } else { 0.0 };
+        let across = |size: usize, matrices: usize, columns: usize| {
+            let vectors = (matrices * columns.div_ceil(self.lanes) * size) as f64;
+            if size > 1 { vectors * (1.3 * (size as f64).log2() + 7.0) } else { 0.0 }
+        };
         let uncached = 1.0 + 0.2 * (points / 32_768.0).log2().max(0.0);
-        let moving = rows * (0.35 * extents[2] as f64 + 60.0) + 0.3 * points + 200.0;
-        (rows * line(length) + turned(height, extents[0] * length) + turned(depth, height * length) + moving) * uncached
+        let moving = rows * (0.35 * extents[2] as f64 + 73.0) + 0.3 * points + 200.0;
+        1.48 * (rows * line(length) + across(height, extents[0], length) + across(depth, 1, height * length) + moving)
+            * uncached
     }
 
     fn product(&self, plan: &Spectral, blocks: &Blocks) -> f64 {
@@ -100,7 +115,14 @@ impl SpectralCosts for CpuCosts {
         // Shared spectra are scattered to another core's cache and back.
         let stored =
             whole.spectra()[1] * u64::from(!plan.keeps_second) + whole.spectra()[0] * u64::from(!is_fused(plan));
-        terms * (2.4 / self.lanes as f64 + streaming) + 1.2 * stored as f64 * plan.points() as f64
+        // Tiles that are spread or flipped are moved a value at a time.
+        let operands = [plan.first, plan.second, plan.target].into_iter().zip(whole.spectra());
+        let slow = operands.filter(|(operand, _)| operand.maps[2].spread > 1 || operand.maps[2].flipped);
+        let values =
+            slow.map(|(operand, count)| operand.maps.iter().fold(count as f64, |all, map| all * map.extent as f64));
+        terms * (3.2 / self.lanes as f64 + 1.34 * streaming)
+            + 1.6 * stored as f64 * plan.points() as f64
+            + 4.7 * values.sum::<f64>()
     }
 
     fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64 {

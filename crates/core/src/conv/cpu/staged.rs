@@ -12,7 +12,7 @@ use crate::workers::CACHE_LINE;
 
 pub(super) struct CpuStaged {
     conversion: Conversion,
-    inner: Step,
+    pub(super) inner: Step,
     pass: Pass,
     chunks: usize,
     stored_len: usize,

@@ -37,18 +37,18 @@ impl<'a> Call<'a> {
 }
 
 /// The scratch floats that a pass needs.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Needs {
     pub(super) shared: usize,
     pub(super) each_thread: usize,
-    /// Whether the work repays waking other threads.
-    pub(super) parallel: bool,
 }
 
 pub(super) struct Step {
     work: Work,
     needs: Needs,
     budget: usize,
+    /// Whether the work repays waking other threads.
+    pub(super) parallel: bool,
 }
 
 enum Work {
@@ -61,6 +61,9 @@ enum Work {
 }
 
 impl Step {
+    /// Work of fewer cycles than this ends before another thread is of use.
+    const SERIAL_CYCLES: f64 = 1.5e5;
+
     /// Plans `pass`, and says by which algorithm. The costs of direct products take no account of the budget, so `Auto`
     /// falls back on algorithms that can work in smaller pieces.
     pub(super) fn plan(spec: &ConvSpec, pass: Pass, fixed_weights: bool, level: Level) -> Result<(Self, Algorithm)> {
@@ -74,16 +77,24 @@ impl Step {
     }
 
     pub(super) fn new(spec: &ConvSpec, route: Route, pass: Pass, fixed_weights: bool, level: Level) -> Result<Self> {
-        let work = match route {
+        let (parallel, work) = match route {
             Route::Direct { gathers, winograd } => {
-                let plan = CpuCosts::new(level).direct(spec, pass, &gathers, winograd).1;
+                let (cost, plan) = CpuCosts::new(level).direct(spec, pass, &gathers, winograd);
                 let across = plan.and_then(|plan| Self::across(spec, plan, pass, fixed_weights, level).ok());
-                return across.map_or_else(|| Self::along(spec, gathers, winograd, pass, fixed_weights, level), Ok);
+                let step =
+                    across.map_or_else(|| Self::along(spec, gathers, winograd, pass, fixed_weights, level), Ok)?;
+                return Ok(Self { parallel: cost > Self::SERIAL_CYCLES, ..step });
             }
-            Route::Spectral(plan, blocks) => Work::Spectral(Box::new(CpuSpectral::new(*plan, blocks, level)?)),
-            Route::Staged(staged) => Work::Staged(Box::new(CpuStaged::new(*staged, pass, fixed_weights, level)?)),
+            Route::Spectral(plan, blocks) => {
+                let points = plan.whole().spectra().iter().sum::<u64>() * plan.points() as u64;
+                (points > 1 << 15, Work::Spectral(Box::new(CpuSpectral::new(*plan, blocks, level)?)))
+            }
+            Route::Staged(staged) => {
+                let staged = CpuStaged::new(*staged, pass, fixed_weights, level)?;
+                (staged.inner.parallel, Work::Staged(Box::new(staged)))
+            }
         };
-        Self::within_budget(spec, work)
+        Ok(Self { parallel, ..Self::within_budget(spec, work)? })
     }
 
     pub(super) fn along(
@@ -128,13 +139,10 @@ impl Step {
     fn within_budget(spec: &ConvSpec, work: Work) -> Result<Self> {
         let budget = spec.scratch_bytes / 4;
         let needs = match &work {
-            Work::Along(products) => {
-                products.iter().map(along::Product::needs).fold(Needs::default(), |most, needs| Needs {
-                    shared: 0,
-                    each_thread: most.each_thread.max(needs.each_thread),
-                    parallel: most.parallel || needs.parallel,
-                })
-            }
+            Work::Along(products) => Needs {
+                shared: 0,
+                each_thread: products.iter().map(|product| product.needs().each_thread).fold(1, usize::max),
+            },
             Work::AlongGradient(gradient) => gradient.needs(),
             Work::Across(product) => product.needs(),
             Work::AcrossGradient(gradient) => gradient.needs(),
@@ -144,7 +152,7 @@ impl Step {
         if needs.shared + needs.each_thread > budget {
             return Err(too_little_scratch(4 * (needs.shared + needs.each_thread) as u64, spec.scratch_bytes));
         }
-        Ok(Self { work, needs, budget })
+        Ok(Self { work, needs, budget, parallel: true })
     }
 
     pub(super) fn needs(&self) -> Needs {
@@ -153,8 +161,8 @@ impl Step {
 
     /// The scratch floats to run with: enough for each thread that the budget allows.
     pub(super) fn scratch_len(&self) -> usize {
-        let Needs { shared, each_thread, parallel } = self.needs;
-        let threads = if parallel { rayon::current_num_threads() } else { 1 };
+        let Needs { shared, each_thread } = self.needs;
+        let threads = if self.parallel { rayon::current_num_threads() } else { 1 };
         shared + each_thread * threads.min((self.budget - shared) / each_thread)
     }
 

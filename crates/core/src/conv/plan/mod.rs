@@ -26,12 +26,8 @@ pub enum Pass {
 
 /// What planning needs to know of a device. Costs may be in any one unit.
 pub trait Target {
-    /// The cost of these products with or without Winograd's transform, or `None` if the device cannot do that.
-    fn direct_cost(&self, gather: &Gather, winograd: bool) -> Option<f64>;
-    /// The cost of a whole pass by these products.
-    fn pass_cost(&self, _spec: &ConvSpec, _pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64> {
-        gathers.iter().map(|gather| self.direct_cost(gather, winograd)).sum()
-    }
+    /// The cost of a pass by these products, with or without Winograd's transform, or `None` if the device cannot.
+    fn direct_cost(&self, spec: &ConvSpec, pass: Pass, gathers: &[Gather], winograd: bool) -> Option<f64>;
     /// The prices of FFT convolution.
     fn spectral_costs(&self) -> &dyn SpectralCosts;
 }
@@ -125,7 +121,7 @@ impl Route {
         let direct = [(false, allowed(Algorithm::Direct)), (true, allowed(Algorithm::Winograd) && transformable)]
             .into_iter()
             .filter(|(_, usable)| *usable)
-            .filter_map(|(winograd, _)| Some((target.pass_cost(spec, pass, &gathers, winograd)?, winograd)))
+            .filter_map(|(winograd, _)| Some((target.direct_cost(spec, pass, &gathers, winograd)?, winograd)))
             .min_by(|a, b| a.0.total_cmp(&b.0));
         if allowed(Algorithm::Fft) && spec.harmonics.is_none() {
             match tiling::cheapest(spec, pass, fixed_weights, target.spectral_costs()) {

@@ -6,6 +6,7 @@
 
 mod boxes;
 mod columns;
+mod cost;
 mod kernel;
 mod plan;
 mod product;

@@ -1,10 +1,10 @@
-//! The sizes of a pass's pieces, and what it costs in cycles of one core.
+//! The sizes of a pass's pieces.
 
 use std::array::from_fn;
 
 use super::boxes::{Boxes, flatten, indices};
 use super::columns::Columns;
-use super::kernel::{MOST_ROWS, tile_rows};
+use super::kernel::MOST_ROWS;
 use super::sweep::Sweep;
 use crate::conv::plan::Pass;
 use crate::conv::{Axis, ConvSpec, PaddingMode};
@@ -50,8 +50,9 @@ impl Plan {
         let (each, cell) = if grouped { (1, lanes) } else { (lanes, 1) };
         let (vectors, sets) = (targets.div_ceil(each), spec.groups.div_ceil(cell));
         // A wide block spreads the cost of staging, but with few positions it is blocks that threads must share.
-        let widest = if pass != Pass::WeightGradient && sets.saturating_mul(positions) < 1024 { 96 } else { 192 };
-        let vectors = vectors.div_ceil(vectors.div_ceil((widest / lanes / phases).max(3)));
+        let widest = if pass != Pass::WeightGradient && sets.saturating_mul(positions) < 1024 { 128 } else { 192 };
+        let most = (widest / lanes / phases).max(3).min(vectors);
+        let vectors = (most.div_ceil(2)..=most).rev().min_by_key(|&block| vectors.next_multiple_of(block))?;
         let phase_stride = if shared { targets } else { vectors * lanes };
         let columns =
             Columns { lanes, grouped, groups: spec.groups, targets, channels: vectors * each, phases, phase_stride };
@@ -61,14 +62,20 @@ impl Plan {
 
         let share = columns.blocks().saturating_mul(positions) / Self::TASKS;
         let most_positions = match pass {
-            Pass::WeightGradient => 384,
-            _ => (Self::SUMS / columns.width()).min(share.clamp(96, 512)),
+            Pass::WeightGradient => {
+                if grouped {
+                    1024
+                } else {
+                    384
+                }
+            }
+            _ => (Self::SUMS / columns.width()).min(share.clamp(96, 1024)),
         };
         let boxes = Boxes::new(sweeps, most_positions, Self::STAGED / cell)?;
         let mode = if backward { PaddingMode::Zeros } else { spec.padding_mode };
         let mut plan = Self { pass, mode, boxes, columns, sources, depth: 1 };
-        let most_steps = if pass == Pass::WeightGradient { (Self::SUMS / columns.width()).min(640) } else { 384 };
-        let depth = (most_steps / plan.taps()).min(Self::STAGED / plan.channel_stride()).max(1);
+        let most_steps = if pass == Pass::WeightGradient { (Self::SUMS / columns.width()).min(640) } else { 1024 };
+        let depth = (most_steps / plan.tile_taps().ceil() as usize).min(Self::STAGED / plan.channel_stride()).max(1);
         plan.depth = sources.div_ceil(sources.div_ceil(depth));
         (plan.taps().saturating_mul(columns.width()) <= 16 * Self::SUMS).then_some(plan)
     }
@@ -76,6 +83,14 @@ impl Plan {
     /// The kernel's taps over all axes.
     pub(super) fn taps(&self) -> usize {
         self.boxes.sweeps.iter().map(Sweep::taps).product()
+    }
+
+    /// The mean of those that a register tile sums.
+    pub(super) fn tile_taps(&self) -> f64 {
+        if self.columns.phase_stride.is_multiple_of(self.columns.lanes) {
+            return self.taps() as f64 / self.columns.phases as f64;
+        }
+        self.boxes.sweeps.iter().map(|sweep| sweep.span.min(sweep.taps()) as f64).product()
     }
 
     pub(super) fn slices(&self) -> usize {
@@ -113,40 +128,5 @@ impl Plan {
 
     fn offset(&self, place: [usize; 4]) -> u32 {
         (flatten(place, self.boxes.covered()) * self.columns.cell()) as u32
-    }
-
-    pub(in crate::conv::cpu) fn cost(&self) -> f64 {
-        let Self { boxes, columns, .. } = self;
-        let Columns { lanes, grouped, phases, .. } = *columns;
-        let (covered, vectors) = (boxes.covered(), (columns.width() / lanes) as f64);
-        let [count, sources, slices, blocks] =
-            [boxes.count(), self.sources, self.slices(), columns.blocks()].map(|count| count as f64);
-        let positions = boxes.sweeps.iter().map(|sweep| sweep.count as f64).product::<f64>() / count;
-        let taps = if columns.phase_stride.is_multiple_of(lanes) {
-            self.taps() as f64 / phases as f64
-        } else {
-            boxes.sweeps.iter().map(|sweep| sweep.span.min(sweep.taps()) as f64).product()
-        };
-        let steps = sources * taps / slices;
-        let (rows, terms) = if self.pass == Pass::WeightGradient { (steps, positions) } else { (positions, steps) };
-        // Two multiply-adds or two loads a cycle.
-        let tile = |(_, vectors): (usize, usize)| {
-            let height = tile_rows(vectors, lanes);
-            let term = (height * vectors).max(height + vectors + 1) as f64 * 0.54;
-            (rows / height as f64).ceil() * (terms * term + 10.0 + 1.5 * (height * vectors) as f64)
-        };
-        let multiplying = slices * columns.tiles().map(tile).sum::<f64>();
-        let turn = 3.5 * lanes as f64;
-        let each_row = 8.0 + covered[3].div_ceil(lanes) as f64 * if grouped { turn } else { 3.0 };
-        let staging = covered[..3].iter().product::<usize>() as f64 * (sources * each_row + 20.0 * slices);
-        let turning = (positions * (phases * columns.phase_stride.div_ceil(lanes)) as f64) / lanes as f64 * turn;
-        let moving = if self.pass == Pass::WeightGradient { slices * turning } else { 1.6 * turning };
-        let each_weight = if self.pass == Pass::InputGradient { 1.5 * lanes as f64 } else { 6.0 };
-        blocks * (count * (multiplying + staging + moving + 200.0) + vectors * sources * taps * each_weight)
-    }
-
-    /// Whether the work repays waking other threads.
-    pub(super) fn is_parallel(&self) -> bool {
-        self.cost() > 4e4
     }
 }

@@ -98,7 +98,7 @@ impl Product {
     }
 
     pub(in crate::conv::cpu) fn needs(&self) -> Needs {
-        Needs { shared: 0, each_thread: self.parts().iter().sum(), parallel: self.plan.is_parallel() }
+        Needs { shared: 0, each_thread: self.parts().iter().sum() }
     }
 
     pub(in crate::conv::cpu) fn run(&mut self, call: Call, target: &mut [f32], scratch: &mut [f32]) -> Result<()> {

@@ -44,11 +44,7 @@ impl WeightGradient {
     }
 
     pub(in crate::conv::cpu) fn needs(&self) -> Needs {
-        Needs {
-            shared: self.parts.scratch_len(),
-            each_thread: self.lens().iter().sum(),
-            parallel: self.plan.is_parallel(),
-        }
+        Needs { shared: self.parts.scratch_len(), each_thread: self.lens().iter().sum() }
     }
 
     pub(in crate::conv::cpu) fn run(&self, call: Call, target: &mut [f32], scratch: &mut [f32]) {

@@ -129,6 +129,11 @@ impl Layout {
         1.0 + self.width() as f64 / self.pitch as f64
     }
 
+    /// The most rows that a strip touches.
+    pub(super) fn most_segments(&self) -> usize {
+        self.rows_ahead() + 1
+    }
+
     /// The floats that hold one gathered row.
     pub(in crate::conv::cpu) fn row_len(&self) -> usize {
         // An odd number of cache lines spreads rows over the cache's sets.

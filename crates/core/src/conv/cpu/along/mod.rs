@@ -11,6 +11,3 @@ mod weight_gradient;
 
 pub(super) use product::{Product, register_tile};
 pub(super) use weight_gradient::WeightGradient;
-
-/// Work of fewer multiplies than this ends before another thread has woken.
-const SERIAL_MULTIPLIES: f64 = 4e5;

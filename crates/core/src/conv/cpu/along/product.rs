@@ -3,7 +3,6 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
-use super::SERIAL_MULTIPLIES;
 use super::layout::Layout;
 use super::pack::{Panel, Step};
 use crate::Result;
@@ -73,11 +72,16 @@ impl Product {
         (self.block_tiles * self.tile * self.layout.columns).next_multiple_of(CACHE_LINE) | CACHE_LINE
     }
 
+    /// Room for a row of results, and a list of its segments.
+    fn spare_len(&self) -> usize {
+        self.layout.row_len() + (3 * self.layout.most_segments()).next_multiple_of(CACHE_LINE)
+    }
+
     pub(in crate::conv::cpu) fn needs(&self) -> Needs {
         let layout = &self.layout;
         let each_thread =
-            layout.points() * self.sums_stride() + layout.row_len() + Panel::scratch_len(layout, self.capacity);
-        Needs { shared: 0, each_thread, parallel: layout.gather.multiplies() > SERIAL_MULTIPLIES }
+            layout.points() * self.sums_stride() + self.spare_len() + Panel::scratch_len(layout, self.capacity);
+        Needs { shared: 0, each_thread }
     }
 
     pub(in crate::conv::cpu) fn run(&mut self, call: Call, target: &mut [f32], scratch: &mut [f32]) {
@@ -89,7 +93,7 @@ impl Product {
         let (strips, blocks) = (layout.strips(), layout.gather.targets.div_ceil(self.block_tiles * self.tile));
         share_runs(scratch, self.needs().each_thread, layout.gather.groups * blocks * strips, |tasks, scratch| {
             let (sums, rest) = scratch.split_at_mut(layout.points() * self.sums_stride());
-            let (row, rest) = rest.split_at_mut(layout.row_len());
+            let (spare, rest) = rest.split_at_mut(self.spare_len());
             let mut panel = Panel::new(layout, self.capacity, rest);
             for task in tasks {
                 let (group, block, strip) = (task / strips / blocks, task / strips % blocks, task % strips);
@@ -102,7 +106,7 @@ impl Product {
                     if !summed {
                         sums.fill(0.0);
                     }
-                    self.store(simd, &call, [group, block, strip], sums, row, &target);
+                    self.store(simd, &call, [group, block, strip], sums, spare, &target);
                 });
             }
         });
@@ -183,15 +187,23 @@ impl Product {
         call: &Call,
         [group, block, strip]: [usize; 3],
         sums: &[f32],
-        row: &mut [f32],
+        spare: &mut [f32],
         target: &Disjoint,
     ) {
         simd.vectorize(
             #[inline(always)]
             || {
                 let (layout, block_channels) = (&self.layout, self.block_tiles * self.tile);
-                let (targets, step, segments) =
-                    (layout.gather.targets, layout.gather.time.target_step, layout.target_segments(strip));
+                let Gather { targets, ref rows, time, .. } = layout.gather;
+                let (row, runs) = spare.split_at_mut(layout.row_len());
+                let (plane, step) = (rows.rows()[1] * time.target_len, time.target_step);
+                // Each segment's place in channel 0 of the target and in the strip, and its length.
+                let (runs, mut count) = (bytemuck::cast_slice_mut::<_, u32>(runs).as_chunks_mut::<3>().0, 0);
+                for (run, segment) in runs.iter_mut().zip(layout.target_segments(strip)) {
+                    *run = [layout.target_index(&segment, 0), segment.at, segment.len].map(|value| value as u32);
+                    count += 1;
+                }
+                let runs = || runs[..count].iter().map(|run| run.map(|value| value as usize));
                 for local in 0..block_channels.min(targets - block * block_channels) {
                     let channel = group * targets + block * block_channels + local;
                     let mut results = &sums[local * layout.columns..];
@@ -200,23 +212,20 @@ impl Product {
                         results = row;
                     }
                     if layout.prefetches {
-                        for segment in segments.clone() {
-                            target.prefetch(layout.target_index(&segment, channel) + layout.width(), segment.len);
-                        }
+                        runs()
+                            .for_each(|[first, _, len]| target.prefetch(channel * plane + first + layout.width(), len));
                     }
                     let finish = call.finish(channel);
-                    for segment in segments.clone() {
+                    for [first, at, len] in runs() {
                         #[expect(unsafe_code, reason = "strips of different channels interleave in the target")]
                         // SAFETY: a segment of a channel belongs to one task, and the ranges of a row's segments do not overlap.
-                        let line = unsafe {
-                            target.part(layout.target_index(&segment, channel), (segment.len - 1) * step + 1)
-                        };
+                        let line = unsafe { target.part(channel * plane + first, (len - 1) * step + 1) };
                         if step == 1 {
-                            finish.write(simd, &results[segment.at..], line);
+                            finish.write(simd, &results[at..], line);
                         } else {
                             line.iter_mut()
                                 .step_by(step)
-                                .zip(&results[segment.at..])
+                                .zip(&results[at..])
                                 .for_each(|(value, &sum)| finish.put(value, sum));
                         }
                     }

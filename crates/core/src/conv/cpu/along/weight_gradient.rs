@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::SERIAL_MULTIPLIES;
 use super::layout::Layout;
 use super::pack::{BATCH, Panel};
 use crate::conv::PaddingMode;
@@ -61,7 +60,11 @@ impl WeightGradient {
 
     /// The totals lie by point, tile, step and channel of the tile.
     fn totals_len(&self) -> usize {
-        (self.layout.points() * self.block_tiles * self.layout.steps() * self.tile).next_multiple_of(CACHE_LINE)
+        self.layout.points() * self.point_stride()
+    }
+
+    fn point_stride(&self) -> usize {
+        (self.block_tiles * self.layout.steps() * self.tile).next_multiple_of(CACHE_LINE) | CACHE_LINE
     }
 
     pub(in crate::conv::cpu) fn needs(&self) -> Needs {
@@ -72,7 +75,6 @@ impl WeightGradient {
                 + layout.points() * self.gradient_stride()
                 + BATCH * layout.row_len()
                 + Panel::scratch_len(layout, self.capacity),
-            parallel: layout.gather.multiplies() > SERIAL_MULTIPLIES,
         }
     }
 
@@ -127,6 +129,9 @@ impl WeightGradient {
                     self.multiply(simd, &panel, gradient, channels.len().div_ceil(self.tile), totals);
                 }
             });
+        }
+        if let Some(winograd) = &layout.winograd {
+            dispatch!(self.level, simd => winograd.points_to_taps(simd, totals, self.point_stride(), layout.gather.time.taps));
         }
         totals
     }
@@ -206,7 +211,7 @@ impl WeightGradient {
                         let gradient = &gradient[point * self.gradient_stride() + tile * CHANNELS * columns..];
                         let channels: [&[f32]; CHANNELS] =
                             std::array::from_fn(|channel| &gradient[channel * columns..][..columns]);
-                        let totals = totals[(point * self.block_tiles + tile) * layout.steps() * CHANNELS..]
+                        let totals = totals[point * self.point_stride() + tile * layout.steps() * CHANNELS..]
                             .as_chunks_mut::<CHANNELS>()
                             .0;
                         for steps in panel.steps().chunks(STEPS) {
@@ -229,16 +234,11 @@ impl WeightGradient {
     /// Adds the totals of one of a block's output channels to `result`, its part of the weight gradient.
     fn add_totals(&self, totals: &[f32], channel: usize, result: &mut [f32]) {
         let (layout, tile) = (&self.layout, self.tile);
-        let point_stride = self.block_tiles * layout.steps() * tile;
         let totals = &totals[channel / tile * layout.steps() * tile + channel % tile..];
-        layout.for_each_step(0, |step, start| match &layout.winograd {
-            None => result[start] += totals[step * tile],
-            Some(winograd) => {
-                for (sum, factors) in result[start..][..layout.gather.time.taps].iter_mut().zip(&winograd.tap_factors) {
-                    let terms = factors[..layout.points()].iter().enumerate();
-                    *sum +=
-                        terms.map(|(point, factor)| factor * totals[point * point_stride + step * tile]).sum::<f32>();
-                }
+        let taps = if layout.winograd.is_some() { layout.gather.time.taps } else { 1 };
+        layout.for_each_step(0, |step, start| {
+            for (tap, sum) in result[start..][..taps].iter_mut().enumerate() {
+                *sum += totals[tap * self.point_stride() + step * tile];
             }
         });
     }

@@ -96,8 +96,7 @@ impl CpuSpectral {
 
     pub(super) fn needs(&self) -> Needs {
         let [first, second, each_thread] = scratch_lens(&self.plan, &self.blocks).map(|len| len as usize);
-        let points = self.plan.whole().spectra().iter().sum::<u64>() * self.plan.points() as u64;
-        Needs { shared: first + second, each_thread, parallel: points > 1 << 15 }
+        Needs { shared: first + second, each_thread }
     }
 
     pub(super) fn run(&mut self, call: Call, target: &mut [f32], scratch: &mut [f32]) {

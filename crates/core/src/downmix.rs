@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::codec::split;
-
 /// A correlation below this inverts a channel, and one above zero restores it. Wide stereo lies between the two.
 const OPPOSED: f64 = -0.5;
 /// A mix with less than this share of a channel's energy, such as a codec's leak of that channel, cannot cancel it.
@@ -31,14 +29,14 @@ impl Downmix {
 
     /// The mix of the next whole frames, each of which has a sample for each of `channels`.
     pub fn mix(&mut self, interleaved: &[f32], channels: usize) -> Vec<f32> {
-        let (mut planar, mut mono) = (Vec::new(), Vec::new());
-        split(interleaved, channels, &mut planar, |sample| sample);
+        let channel = |index: usize| interleaved.chunks_exact(channels).map(|frame| frame[index]).collect();
+        let (planar, mut mono) = (Vec::from_iter((0..channels).map(channel)), Vec::new());
         self.append(&planar, 0..planar.first().map_or(0, Vec::len), &mut mono);
         mono
     }
 
-    /// Appends the mix of the given `frames` of `channels` to `mono`.
-    pub(super) fn append(&mut self, channels: &[Vec<f32>], frames: Range<usize>, mono: &mut Vec<f32>) {
+    /// Appends the mix of the given `frames` of `channels` to `mono`. It panics if a channel lacks any of them.
+    pub fn append(&mut self, channels: &[Vec<f32>], frames: Range<usize>, mono: &mut Vec<f32>) {
         let Some((first, others)) = channels.split_first().filter(|_| !frames.is_empty()) else { return };
         let (start, gain) = (mono.len(), 1.0 / channels.len() as f32);
         mono.extend(first[frames.clone()].iter().map(|sample| gain * sample));
