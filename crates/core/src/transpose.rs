@@ -43,13 +43,21 @@ impl Rows {
     }
 }
 
-/// Transposes as many vectors as they have lanes.
+/// The transpose of as many vectors as they have lanes. Those that start too late are the last vector of `source`.
 #[inline(always)]
-fn turn<S: Simd, V: SimdBase<S>>(mut square: [V; MAX_LANES]) -> [V; MAX_LANES] {
-    for _ in 0..V::LEN.ilog2() {
+fn square<S: Simd>(simd: S, source: &[f32], start: impl Fn(usize) -> usize) -> [S::f32s; MAX_LANES] {
+    let (lanes, mut square) = (S::f32s::LEN, [splat(simd, 0.0); MAX_LANES]);
+    let last = source.len().checked_sub(lanes).expect("the source holds a vector");
+    for (index, vector) in square[..lanes].iter_mut().enumerate() {
+        #[expect(unsafe_code, reason = "checking each load takes longer than the transposition")]
+        // SAFETY: a whole vector lies in `source` from `last` on.
+        let values = unsafe { source.get_unchecked(start(index).min(last)..).get_unchecked(..lanes) };
+        *vector = load(simd, values, 0);
+    }
+    for _ in 0..lanes.ilog2() {
         let before = square;
-        for index in 0..V::LEN / 2 {
-            (square[2 * index], square[2 * index + 1]) = before[index].interleave(before[index + V::LEN / 2]);
+        for index in 0..lanes / 2 {
+            (square[2 * index], square[2 * index + 1]) = before[index].interleave(before[index + lanes / 2]);
         }
     }
     square
@@ -61,19 +69,20 @@ pub(crate) fn rows_to_vectors<S: Simd>(simd: S, (source, rows): (&[f32], Rows), 
         #[inline(always)]
         || {
             let lanes = S::f32s::LEN;
-            let row = |lane: usize| rows.at(lane.min(count - 1));
-            for (column, vectors) in (0..).step_by(lanes).zip(vectors.chunks_mut(lanes * lanes)) {
-                if row(lanes) + column + lanes > source.len() {
+            let height = (count - 1) * rows.stride;
+            for (first, vectors) in (rows.first..).step_by(lanes).zip(vectors.chunks_mut(lanes * lanes)) {
+                let Some(values) = source.get(first..first + height + lanes) else {
                     for (index, value) in vectors.iter_mut().enumerate() {
-                        *value = source[row(index % lanes) + column + index / lanes];
+                        *value = source[first + height.min(index % lanes * rows.stride) + index / lanes];
                     }
                     continue;
+                };
+                let square = square(simd, values, |lane| lane * rows.stride);
+                if vectors.len() == lanes * lanes {
+                    (0..lanes).for_each(#[inline(always)] |index| store::<S>(square[index], vectors, index * lanes));
+                    continue;
                 }
-                let mut square = [splat(simd, 0.0); MAX_LANES];
-                for (lane, vector) in square[..lanes].iter_mut().enumerate() {
-                    *vector = load(simd, source, row(lane) + column);
-                }
-                for (index, &vector) in turn(square)[..lanes].iter().enumerate() {
+                for (index, &vector) in square[..lanes - 1].iter().enumerate() {
                     if (index + 1) * lanes <= vectors.len() {
                         store::<S>(vector, vectors, index * lanes);
                     }
@@ -99,11 +108,11 @@ impl<'a> Turned<'a> {
             #[inline(always)]
             || {
                 for (column, offsets) in (0..Self::MOST).step_by(lanes).zip(offsets.chunks(lanes)) {
-                    let mut square = [splat(simd, 0.0); MAX_LANES];
-                    for (index, vector) in square[..lanes].iter_mut().enumerate() {
-                        *vector = load(simd, source, offsets.get(index).map_or(0, |&offset| offset as usize));
-                    }
-                    for (lane, &vector) in turn(square)[..lanes].iter().enumerate() {
+                    let square = match offsets.len() == lanes {
+                        true => square(simd, source, |index| offsets[index] as usize),
+                        false => square(simd, source, |index| offsets[index.min(offsets.len() - 1)] as usize),
+                    };
+                    for (lane, &vector) in square[..lanes].iter().enumerate() {
                         store::<S>(vector, rows, lane * Self::MOST + column);
                     }
                 }

@@ -17,16 +17,16 @@ pub(super) struct LaneLines {
 }
 
 impl LaneLines {
+    /// A larger block would crowd the second cache.
+    const MOST_POINTS: usize = 2500;
+
     /// Nothing if `len` does not suit, or rustfft is faster.
     pub(super) fn new(kind: FftKind, len: usize, lanes: usize) -> Option<Self> {
         let is_real = matches!(kind, FftKind::Rfft | FftKind::Irfft { .. });
         let is_paired = is_real && len.is_multiple_of(2);
         let points = if is_paired { len / 2 } else { len };
-        let most = match std::env::var("MOST") {
-            Ok(most) => most.parse().unwrap(),
-            _ => 512,
-        };
-        let fft = (points <= most).then(|| LaneFft::new(points))??;
+        let suits_rustfft = if is_real { is_paired && points >= 64 && points % 16 == 0 } else { points % 8 == 0 };
+        let fft = (!suits_rustfft && points <= Self::MOST_POINTS).then(|| LaneFft::new(points))??;
         // The last bin of paired samples goes after the block's points.
         let place = |index: usize| if index < points { fft.place(index, kind.is_inverse()) } else { points };
         let (results, parts) = match kind {

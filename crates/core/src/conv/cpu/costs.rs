@@ -63,8 +63,10 @@ impl CpuCosts {
             + 24.0 * segments
             + transform
             + 1.4 * one_by_one(gather.time.target_step, 1);
+        // Large weights leave the cache as they are rearranged.
+        let packing = if points * steps * targets > 2e6 { 7.0 } else { 3.5 };
         let strip = multiplying + gathering + targets * storing + 550.0;
-        gather.groups as f64 * (layout.strips() as f64 * strip + 10.0 * points * steps * targets)
+        gather.groups as f64 * (layout.strips() as f64 * strip + packing * points * steps * targets)
     }
 }
 
@@ -97,10 +99,11 @@ impl SpectralCosts for CpuCosts {
         let (rows, points) = ((extents[0] * extents[1]) as f64, (depth * height * length) as f64);
         let across = |size: usize, matrices: usize, columns: usize| {
             let vectors = (matrices * columns.div_ceil(self.lanes) * size) as f64;
-            if size > 1 { vectors * (1.3 * (size as f64).log2() + 7.0) } else { 0.0 }
+            let cut_short = if columns.is_multiple_of(self.lanes) { 0.0 } else { 20.0 * (matrices * size) as f64 };
+            if size > 1 { vectors * (1.3 * (size as f64).log2() + 7.0) + cut_short } else { 0.0 }
         };
         let uncached = 1.0 + 0.2 * (points / 32_768.0).log2().max(0.0);
-        let moving = rows * (0.35 * extents[2] as f64 + 73.0) + 0.3 * points + 200.0;
+        let moving = rows * (0.35 * extents[2] as f64 + 110.0) + 0.3 * points + 200.0;
         1.48 * (rows * line(length) + across(height, extents[0], length) + across(depth, 1, height * length) + moving)
             * uncached
     }

@@ -12,15 +12,26 @@ use crate::conv::cpu::line::{Reading, copy_with_spill};
 use crate::transpose::{Rows, rows_to_vectors};
 
 impl Plan {
-    /// Zeroes `staged` if [`stage`](Self::stage) will leave any of it unwritten.
+    /// Zeroes what [`stage`](Self::stage) will leave unwritten.
     pub(super) fn clear(&self, region: &Region, staged: &mut [f32]) {
-        let is_filled = |axis: usize| {
-            let (sweep, extent) = (self.boxes.sweeps[axis], self.boxes.extents[axis]);
-            let first = usize::try_from(self.first_read(region, axis));
-            region[axis].len() == extent && first.is_ok_and(|first| first + sweep.covers(extent) <= sweep.source_len)
-        };
-        if !(0..4).all(is_filled) {
-            staged.fill(0.0);
+        let (covered, cell) = (self.boxes.covered(), self.columns.cell());
+        let inside: [_; 4] = from_fn(|axis| {
+            let (sweep, first) = (self.boxes.sweeps[axis], self.first_read(region, axis));
+            Reading::new(sweep.covers(region[axis].len()), first, 1, sweep.source_len, self.mode).inside
+        });
+        if (0..4).all(|axis| inside[axis].len() == covered[axis]) {
+            return;
+        }
+        if covered[3] * cell < 256 {
+            return staged.fill(0.0);
+        }
+        for channel in staged.chunks_exact_mut(self.channel_stride()) {
+            let rows = channel.chunks_exact_mut(covered[3] * cell);
+            for (index, row) in indices([covered[0], covered[1], covered[2], 1]).zip(rows) {
+                let kept = if (0..3).all(|axis| inside[axis].contains(&index[axis])) { inside[3].clone() } else { 0..0 };
+                row[..kept.start * cell].fill(0.0);
+                row[kept.end * cell..].fill(0.0);
+            }
         }
     }
 
