@@ -10,8 +10,9 @@ self.onmessage = ({ data }: MessageEvent<WebAssembly.Module | Job>) => {
     ready = init({ module_or_path: data }).then(() => openDevice({ device: "cpu", threads: 1 }));
     return;
   }
+  const job = data as Job;
   queue = queue.then(async () => {
-    const answer = await ready?.then((descant) => runJob(descant, ...data)).catch(() => undefined);
+    const answer = await ready?.then((descant) => runJob(descant, ...job)).catch(() => undefined);
     self.postMessage(answer satisfies Answer, { transfer: answer?.map(({ buffer }) => buffer) });
   });
 };

@@ -116,9 +116,8 @@ impl OfflineHead {
         });
         states.iter_mut().zip(wide).for_each(|(state, wide)| *state = added(state, wide));
         self.after.iter().for_each(|block| add_block(block, &mut states));
-        dispatch!(Level::new(), simd => {
-            states.iter().map(|state| sigmoid(self.exit.apply(simd, |_| Some(&state[..]))[0])).collect()
-        })
+        let exit = |state: &State| dispatch!(Level::new(), simd => self.exit.apply(simd, |_| Some(&state[..]))[0]);
+        states.iter().map(exit).map(sigmoid).collect()
     }
 }
 
