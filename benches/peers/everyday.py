@@ -115,7 +115,10 @@ def convolution(layer: Layer) -> Case:
     tensors = [torch.from_numpy(operand).requires_grad_() for operand in operands]
     ours, theirs = partial(getattr(descant, op), *operands, **options), getattr(torch.nn.functional, op)
     gradient = noise(*ours().shape)
-    forward = {"descant": ours, "torch": partial(theirs, *(tensor.detach() for tensor in tensors), **options)}
+    forward: dict[str, Call] = {
+        "descant": ours,
+        "torch": partial(theirs, *(tensor.detach() for tensor in tensors), **options),
+    }
     backward = {
         "descant": lambda: (ours(), descant.conv_gradients(gradient, *operands, **options)[:3])[1],
         "torch": lambda: torch.autograd.grad(theirs(*tensors, **options), tensors, torch.from_numpy(gradient)),
@@ -174,8 +177,8 @@ def cases(seed: int | None) -> Iterator[tuple[str, Callable[[], Case]]]:
     for name, layer in LAYERS.items():
         yield f"layer/{name}", partial(convolution, layer)
     for op in "fft", "rfft", "irfft":
-        for name, sizes in TRANSFORMS.items():
-            yield f"{op}/{name}", partial(transform, op, *sizes)
+        for name, (shape, ndim) in TRANSFORMS.items():
+            yield f"{op}/{name}", partial(transform, op, shape, ndim)
     for op in "stft", "istft":
         for name, framing in FRAMINGS.items():
             yield f"{op}/{name}", partial(framed, op, *framing)

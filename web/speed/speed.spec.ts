@@ -65,21 +65,21 @@ test("melody on the CPU, beside one native thread and essentia.js", async ({ pag
       return performance.now() - started;
     });
     for (const threads of [1, undefined]) {
-    const ours = await page.evaluate(
-      async ([address, method, rate, runs, threads]) => {
-        const descant = await ((await import(address)) as typeof Package).open({ device: "cpu", threads });
-        const times = [];
-        for (let run = 0; run < runs; run++) {
-          const started = performance.now();
-          await descant.notes(await descant.melody(samples, rate, { method }));
-          times.push(performance.now() - started);
-        }
-        return times;
-      },
-      ["/descant/index.js", method, RATE, RUNS, threads] as const,
-    );
-    times.push({ method: `${method}, ${threads ? "one thread" : "a worker for each core"}`, native, ours });
-}
+      const ours = await page.evaluate(
+        async ([address, method, rate, runs, threads]) => {
+          const descant = await ((await import(address)) as typeof Package).open({ device: "cpu", threads });
+          const times = [];
+          for (let run = 0; run < runs; run++) {
+            const started = performance.now();
+            await descant.notes(await descant.melody(samples, rate, { method }));
+            times.push(performance.now() - started);
+          }
+          return times;
+        },
+        ["/descant/index.js", method, RATE, RUNS, threads] as const,
+      );
+      times.push({ method: `${method}, ${threads ? "one thread" : "a worker for each core"}`, native, ours });
+    }
   }
 
   const theirs = await page.evaluate(

@@ -39,11 +39,13 @@ pub enum Error {
 
 impl Error {
     /// An [`Error::Parameter`].
+    #[doc(hidden)]
     pub fn parameter(name: &'static str, allowed: impl Display, given: impl Display) -> Self {
         Self::Parameter { name, allowed: allowed.to_string(), given: given.to_string() }
     }
 
     /// Refuses a `value` outside `range`. NaN is outside every range.
+    #[doc(hidden)]
     pub fn check_range<T: PartialOrd + Display>(name: &'static str, value: T, range: RangeInclusive<T>) -> Result<()> {
         if range.contains(&value) {
             return Ok(());

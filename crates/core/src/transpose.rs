@@ -79,7 +79,10 @@ pub(crate) fn rows_to_vectors<S: Simd>(simd: S, (source, rows): (&[f32], Rows), 
                 };
                 let square = square(simd, values, |lane| lane * rows.stride);
                 if vectors.len() == lanes * lanes {
-                    (0..lanes).for_each(#[inline(always)] |index| store::<S>(square[index], vectors, index * lanes));
+                    (0..lanes).for_each(
+                        #[inline(always)]
+                        |index| store::<S>(square[index], vectors, index * lanes),
+                    );
                     continue;
                 }
                 for (index, &vector) in square[..lanes - 1].iter().enumerate() {
@@ -124,5 +127,22 @@ impl<'a> Turned<'a> {
     #[inline(always)]
     pub(crate) fn row(&self, lane: usize) -> &[f32] {
         &self.0[lane * Self::MOST..][..Self::MOST]
+    }
+}
+
+/// Fills `rows`, up to one for each lane, from the vectors at `offsets` in `source`. `scratch` is that of [`Turned`].
+#[inline(always)]
+pub(crate) fn vectors_to_rows<S: Simd>(
+    simd: S,
+    source: &[f32],
+    offsets: &[u32],
+    rows: &mut [f32],
+    scratch: &mut [f32],
+) {
+    for (start, part) in (0..).step_by(Turned::MOST).zip(offsets.chunks(Turned::MOST)) {
+        let turned = Turned::new(simd, source, part, scratch);
+        for (lane, row) in rows.chunks_exact_mut(offsets.len()).enumerate() {
+            row[start..][..part.len()].copy_from_slice(&turned.row(lane)[..part.len()]);
+        }
     }
 }

@@ -75,8 +75,8 @@ impl<'a> Operand<'a> {
     }
 
     #[cfg(feature = "gpu")]
-    pub(crate) fn upload(&self, context: &descant_gpu::Context) -> Result<descant_gpu::GpuTensor> {
-        Ok(pollster::block_on(descant_gpu::GpuTensor::upload(context, TensorView::new(&self.shape, &self.values)?))?)
+    pub(crate) async fn upload(&self, context: &descant_gpu::Context) -> Result<descant_gpu::GpuTensor> {
+        Ok(descant_gpu::GpuTensor::upload(context, TensorView::new(&self.shape, &self.values)?).await?)
     }
 }
 

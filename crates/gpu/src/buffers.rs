@@ -76,6 +76,7 @@ impl Drop for Pooled {
 impl Context {
     /// The most device memory that tensors, scratch and downloads have held at once since this was last asked. Tables
     /// and spare buffers are not counted.
+    #[doc(hidden)]
     pub fn take_peak_bytes(&self) -> u64 {
         let pool = &mut *lock(&self.pool);
         std::mem::replace(&mut pool.peak_bytes, pool.lent_bytes)

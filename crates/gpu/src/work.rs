@@ -55,16 +55,19 @@ impl Work {
     }
 
     /// The multiply-adds of its kernels, those spent on the padding of tiles included.
+    #[doc(hidden)]
     pub fn multiplies(&self) -> f64 {
         self.dispatches.iter().map(|(_, cost)| cost).sum()
     }
 
     /// The bytes that its kernels read and write, counting each value once for each kernel, as a perfect cache would.
+    #[doc(hidden)]
     pub fn traffic_bytes(&self) -> f64 {
         4.0 * self.traffic_floats
     }
 
     /// The number of kernel launches.
+    #[doc(hidden)]
     pub fn dispatches(&self) -> usize {
         self.dispatches.len()
     }

@@ -4,7 +4,6 @@ use descant_core::melody::Melody;
 
 use crate::curve::{Curve, checked_hop};
 use crate::error::{Result, SearchError};
-use crate::midi_melody;
 
 /// The longest song.
 pub const MAX_SONG_SECONDS: f64 = 6.0 * 3600.0;
@@ -37,11 +36,6 @@ impl Song {
             return Err(SearchError::NoMelody);
         }
         Ok(Self { name: name.into(), stamp: Stamp::default(), curve })
-    }
-
-    /// A song from the melody that [`midi_melody`] finds in a MIDI file.
-    pub fn from_midi(name: impl Into<String>, bytes: &[u8]) -> Result<Self> {
-        Self::from_melody(name, &midi_melody(bytes)?)
     }
 
     /// Records the state of the song's file.

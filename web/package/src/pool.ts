@@ -22,7 +22,10 @@ function dismiss(member: Member): void {
 }
 
 function hire(module: WebAssembly.Module): Member {
-  const member: Member = { worker: new Worker(new URL("./worker.js", import.meta.url), { type: "module" }), waiting: [] };
+  const member: Member = {
+    worker: new Worker(new URL("./worker.js", import.meta.url), { type: "module" }),
+    waiting: [],
+  };
   member.worker.onerror = (event) => {
     event.preventDefault();
     dismiss(member);

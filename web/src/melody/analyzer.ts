@@ -52,7 +52,8 @@ export class Analyzer {
       const { device, threads, limits } = await worker.call("begin", this.choice, method, audio.sampleRate);
       if (!isLatest()) return undefined;
       listener.onBegin?.(limits);
-      const blockSeconds = method === "neural" && device.kind === "cpu" ? threads * NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS;
+      const blockSeconds =
+        method === "neural" && device.kind === "cpu" ? threads * NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS;
       const nextLength = (done: number): number =>
         job.stopped ? 0 : Math.min(blockSeconds * audio.sampleRate, audio.length - done);
       const send = (done: number, length: number): Promise<ShadedSalience> =>

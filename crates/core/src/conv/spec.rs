@@ -233,6 +233,7 @@ impl ConvSpec {
     }
 
     /// The output as batch, channels, and values in a channel.
+    #[doc(hidden)]
     pub fn output_planes(&self) -> [usize; 3] {
         [self.batch, self.groups * self.out_channels, self.axes.iter().map(|axis| axis.output).product()]
     }
@@ -259,6 +260,7 @@ impl ConvSpec {
     }
 
     /// The convolution of each anchor alone, if anchors are mixed.
+    #[doc(hidden)]
     pub fn unmixed(&self) -> impl Iterator<Item = Self> {
         let mixed = self.harmonics.and_then(|harmonics| Some((harmonics.scale, harmonics.mix_len()?)));
         let each = mixed.into_iter().flat_map(|(scale, count)| {
@@ -268,6 +270,7 @@ impl ConvSpec {
     }
 
     /// Refuses operands of the forward pass, given by their lengths, that do not fit.
+    #[doc(hidden)]
     pub fn check_forward(&self, input: usize, parameters: Parameters<usize>, output: usize) -> Result<()> {
         check_len("input", input, &self.input_shape)?;
         check_len("output", output, &self.output_shape)?;
@@ -275,6 +278,7 @@ impl ConvSpec {
     }
 
     /// The same for the gradient of the input.
+    #[doc(hidden)]
     pub fn check_input_gradient(
         &self,
         grad_output: usize,
@@ -286,6 +290,7 @@ impl ConvSpec {
     }
 
     /// The same for the gradients of the parameters.
+    #[doc(hidden)]
     pub fn check_parameter_gradients(
         &self,
         input: usize,
@@ -311,6 +316,7 @@ impl ConvSpec {
     }
 
     /// The same for the parameters or their gradients alone, under these names.
+    #[doc(hidden)]
     pub fn check_parameters(&self, [weight, bias, mix]: [&'static str; 3], lengths: Parameters<usize>) -> Result<()> {
         check_len(weight, lengths.weight, &self.weight_shape)?;
         lengths.bias.map_or(Ok(()), |len| check_len(bias, len, &self.weight_shape[..1]))?;

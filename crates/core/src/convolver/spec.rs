@@ -43,6 +43,7 @@ impl ConvolverSpec {
     }
 
     /// The index of the filter that `channel` uses.
+    #[doc(hidden)]
     pub fn filter_of(&self, channel: usize) -> usize {
         channel % self.filters.len()
     }
@@ -58,6 +59,7 @@ impl ConvolverSpec {
     }
 
     /// The length of a block, which must have one input and one output of that length for each channel.
+    #[doc(hidden)]
     pub fn check_block(&self, inputs: &[&[f32]], outputs: &[&mut [f32]]) -> Result<usize> {
         for (name, count) in [("inputs", inputs.len()), ("outputs", outputs.len())] {
             if count != self.channels {

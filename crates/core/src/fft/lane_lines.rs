@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::FftKind;
 use super::lanes::{LaneFft, get, put, root, rotate, sum_and_difference};
 use crate::simd::{load, splat, store};
-use crate::transpose::{Rows, Turned, rows_to_vectors};
+use crate::transpose::{Rows, Turned, rows_to_vectors, vectors_to_rows};
 
 pub(super) struct LaneLines {
     fft: LaneFft,
@@ -58,12 +58,7 @@ impl LaneLines {
                         vectors.iter_mut().for_each(|value| *value *= scale);
                     }
                     self.transform(simd, block);
-                    for (start, offsets) in (0..).step_by(Turned::MOST).zip(self.offsets.chunks(Turned::MOST)) {
-                        let results = Turned::new(simd, block, offsets, turned);
-                        for (lane, line) in output.chunks_exact_mut(output_line).enumerate() {
-                            line[start..][..offsets.len()].copy_from_slice(&results.row(lane)[..offsets.len()]);
-                        }
-                    }
+                    vectors_to_rows(simd, block, &self.offsets, output, turned);
                 }
             },
         );

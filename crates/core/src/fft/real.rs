@@ -88,8 +88,7 @@ impl RealInverse {
         let last = bins.len() - 1;
         match self {
             Self::Paired(Paired { fft, untangler, level }) => {
-                dispatch!(*level, simd => untangler.run(simd, bins, scale, line));
-                line[0] = Complex32::new(bins[0].re + bins[last].re, bins[0].re - bins[last].re) * scale;
+                dispatch!(*level, simd => untangler.run_inverse(simd, bins, scale, line));
                 fft.process_outofplace_with_scratch(&mut line[..last], bytemuck::cast_slice_mut(samples), scratch);
             }
             Self::OddOrShort(fft) => {

@@ -121,13 +121,14 @@ impl FftSpec {
     }
 
     /// Each transformed axis but the last, innermost first: its length, and its stride in complex values.
+    #[doc(hidden)]
     pub fn outer_axes(&self) -> impl Iterator<Item = (usize, usize)> {
         let outer = self.lengths.iter().rev().skip(1);
         outer.scan(self.bins(), |stride, &length| Some((length, std::mem::replace(stride, *stride * length))))
     }
 
     /// Refuses operands that hold the wrong number of values.
-    pub fn check_operands(&self, input_len: usize, output_len: usize) -> Result<()> {
+    pub(super) fn check_operands(&self, input_len: usize, output_len: usize) -> Result<()> {
         check_len("input", input_len, &self.input_shape)?;
         check_len("output", output_len, &self.output_shape)
     }

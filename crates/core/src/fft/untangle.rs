@@ -4,7 +4,7 @@
 use std::f64::consts::TAU;
 
 use fearless_simd::prelude::*;
-use num_complex::Complex32;
+use num_complex::{Complex32, Complex64};
 use rustfft::FftDirection;
 
 use crate::simd::{MAX_LANES, load, store};
@@ -25,8 +25,13 @@ impl Untangler {
     pub(crate) fn new(len: usize, direction: FftDirection) -> Self {
         // The inverse step is the same butterfly with its cosines negated.
         let sign = if direction == FftDirection::Forward { 1.0 } else { -1.0 };
-        let turn = |bin: usize| (TAU * bin as f64 / len as f64).sin_cos();
-        let (sines, cosines) = (0..len / 2).map(turn).map(|(sin, cos)| (sin as f32, (sign * cos) as f32)).unzip();
+        // Products of two short tables are exact enough, and far quicker than a sine for each bin.
+        let (turn, run) = (|bin: usize| Complex64::cis(TAU * bin as f64 / len as f64), len.isqrt());
+        let (fine, mut cosines, mut sines) = (Vec::from_iter((0..run).map(turn)), Vec::new(), Vec::new());
+        for coarse in (0..len / 2).step_by(run).map(turn) {
+            cosines.extend(fine.iter().map(|fine| (sign * (coarse * fine).re) as f32));
+            sines.extend(fine.iter().map(|fine| (coarse * fine).im as f32));
+        }
         Self { cosines, sines }
     }
 
@@ -45,6 +50,14 @@ impl Untangler {
         let low_re = odd_re.mul_add(cos, odd_im.mul_add(sin, even_re));
         let low_im = odd_im.mul_add(cos, (-odd_re).mul_add(sin, even_im));
         [(low_re, low_im), (even_re.mul_sub(2.0, low_re).reverse(), even_im.mul_add(-2.0, low_im).reverse())]
+    }
+
+    /// [`run`](Self::run) from the bins of samples. Imaginary parts that a real signal cannot have are ignored.
+    #[inline(always)]
+    pub(crate) fn run_inverse<S: Simd>(&self, simd: S, bins: &[Complex32], scale: f32, pairs: &mut [Complex32]) {
+        self.run(simd, bins, scale, pairs);
+        let (first, last) = (bins[0].re, bins[bins.len() - 1].re);
+        pairs[0] = Complex32::new(first + last, first - last) * scale;
     }
 
     /// Writes every doubled bin, times `scale`.

@@ -84,7 +84,7 @@ impl Harmonics {
     }
 
     /// Refuses a mix that is missing, unwanted or of the wrong length.
-    pub fn check_mix(harmonics: Option<&Self>, name: &'static str, len: Option<usize>) -> Result<()> {
+    pub(crate) fn check_mix(harmonics: Option<&Self>, name: &'static str, len: Option<usize>) -> Result<()> {
         match (harmonics.and_then(Self::mix_len), len) {
             (None, None) => Ok(()),
             (Some(wanted), Some(len)) => check_len(name, len, &[wanted]),
@@ -139,6 +139,7 @@ impl LowerSpec {
     }
 
     /// Refuses operands of the wrong length.
+    #[doc(hidden)]
     pub fn check(&self, plain: usize, lowered: usize, mix: Option<usize>) -> Result<()> {
         check_len("the spectrogram", plain, &self.input_shape)?;
         check_len("the lowered tensor", lowered, &self.output_shape)?;

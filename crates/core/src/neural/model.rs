@@ -47,21 +47,25 @@ impl Model {
     }
 
     /// The tables of its input.
+    #[doc(hidden)]
     pub fn front_end(&self) -> &FrontEnd {
         &self.0.front_end
     }
 
     /// The trunk.
+    #[doc(hidden)]
     pub fn planes(&self) -> &[Plane] {
         &self.0.planes
     }
 
     /// The weight of each of the trunk's channels in a bin's logit.
+    #[doc(hidden)]
     pub fn logit(&self) -> &[f32] {
         &self.0.logit
     }
 
     /// How recordings are cut into frames for it.
+    #[doc(hidden)]
     pub fn framing(&self) -> Framing {
         Framing {
             sample_rate: FrontEnd::SAMPLE_RATE,

@@ -74,6 +74,7 @@ pub struct Candidates {
 
 impl Candidates {
     /// No frames yet.
+    #[doc(hidden)]
     pub fn new(plan: &SaliencePlan) -> Self {
         Self {
             duration_seconds: 0.0,
@@ -126,17 +127,20 @@ impl Candidates {
     }
 
     /// The most candidates that a frame holds.
+    #[doc(hidden)]
     pub fn slots_in_frame(&self) -> usize {
         self.row_len - 1
     }
 
     /// For each frame its summary and then its slots. With the settings and the duration, they are all that
     /// [`restore`](Self::restore) needs.
+    #[doc(hidden)]
     pub fn rows(&self) -> &[[f32; 2]] {
         &self.rows
     }
 
     /// The candidates that had these [`rows`](Self::rows).
+    #[doc(hidden)]
     pub fn restore(settings: &Settings, rows: &[[f32; 2]], duration_seconds: f64) -> Result<Self> {
         settings.check()?;
         let empty = match settings.method {
@@ -156,6 +160,7 @@ impl Candidates {
     }
 
     /// Appends whole rows of a [`BatchOutput`].
+    #[doc(hidden)]
     pub fn extend(&mut self, rows: &[[f32; 2]]) {
         self.rows.extend_from_slice(rows);
     }
@@ -166,6 +171,7 @@ impl Candidates {
     }
 
     /// The summary of a frame.
+    #[doc(hidden)]
     pub fn summary(&self, frame: usize) -> FrameSummary {
         bytemuck::cast(self.rows[frame * self.row_len])
     }

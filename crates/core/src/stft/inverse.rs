@@ -79,11 +79,13 @@ impl IstftSpec {
     }
 
     /// The window, padded with zeros to `n_fft`.
+    #[doc(hidden)]
     pub fn window(&self) -> &[f32] {
         &self.window
     }
 
     /// For each output sample, 1 over the sum of the squared windows there; 0 after the last frame.
+    #[doc(hidden)]
     pub fn reciprocal_envelope(&self) -> &[f32] {
         &self.reciprocal_envelope
     }

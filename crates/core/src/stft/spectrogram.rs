@@ -61,6 +61,7 @@ impl SpectrogramSpec {
     }
 
     /// One filter for each output bin. On the linear axis they are the identity.
+    #[doc(hidden)]
     pub fn filters(&self) -> &[BinFilter] {
         &self.filters
     }

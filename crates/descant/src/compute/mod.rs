@@ -9,8 +9,6 @@ mod transforms;
 
 use descant_core::tensor::Tensor;
 #[cfg(feature = "gpu")]
-use descant_core::tensor::TensorView;
-#[cfg(feature = "gpu")]
 use descant_gpu::{Context, GpuTensor};
 
 pub use self::plan::Gradients;
@@ -74,7 +72,7 @@ impl Compute {
     async fn run(&self, operation: impl Operation, input: &Operand<'_>) -> Result<Tensor> {
         #[cfg(feature = "gpu")]
         if let Some(context) = &self.gpu {
-            let input = upload(context, input).await?;
+            let input = input.upload(context).await?;
             let output = GpuTensor::empty(context, operation.result_shape()).await?;
             operation.on_gpu(context, &input, &output).await?;
             return Ok(output.download().await?);
@@ -83,9 +81,4 @@ impl Compute {
         operation.on_cpu(input.values(), output.values_mut())?;
         Ok(output)
     }
-}
-
-#[cfg(feature = "gpu")]
-async fn upload(context: &Context, operand: &Operand<'_>) -> Result<GpuTensor> {
-    Ok(GpuTensor::upload(context, TensorView::new(&operand.shape, operand.values())?).await?)
 }

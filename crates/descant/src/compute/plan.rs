@@ -8,8 +8,6 @@ use descant_gpu::{Context, GpuTensor, conv::GpuConv};
 #[cfg(feature = "gpu")]
 use pollster::block_on;
 
-#[cfg(feature = "gpu")]
-use super::upload;
 use super::{Compute, recent};
 use crate::device::wait;
 use crate::operand::{Operand, wrong_shape};
@@ -99,13 +97,13 @@ impl ConvPlan {
             }
             #[cfg(feature = "gpu")]
             Self::Gpu(conv, context) => {
-                let mut uploaded = Parameters::new(upload(context, parameters.weight).await?, None);
+                let mut uploaded = Parameters::new(parameters.weight.upload(context).await?, None);
                 for (target, operand) in [(&mut uploaded.bias, parameters.bias), (&mut uploaded.mix, parameters.mix)] {
                     if let Some(operand) = operand {
-                        *target = Some(upload(context, operand).await?);
+                        *target = Some(operand.upload(context).await?);
                     }
                 }
-                let input = upload(context, input).await?;
+                let input = input.upload(context).await?;
                 let output = GpuTensor::empty(context, conv.spec().output_shape()).await?;
                 conv.forward(&input, uploaded.as_ref(), &output).await?.submit().await?;
                 Ok(output.download().await?)
@@ -133,8 +131,8 @@ impl ConvPlan {
             }
             #[cfg(feature = "gpu")]
             Self::Gpu(conv, context) => {
-                let (input, grad_output) = (input.upload(context)?, grad_output.upload(context)?);
-                let uploaded = parameters.try_map(|each| each.upload(context))?;
+                let (input, grad_output) = (block_on(input.upload(context))?, block_on(grad_output.upload(context))?);
+                let uploaded = parameters.try_map(|each| block_on(each.upload(context)))?;
                 let (parameters, like) =
                     (uploaded.as_ref(), |tensor: &GpuTensor| block_on(GpuTensor::empty(context, tensor.shape())));
                 let (grad_input, gradients) = (like(&input)?, parameters.try_map(like)?);

@@ -1,9 +1,11 @@
 //! The tuned CPU path: one pass for each axis, with threads across lines.
 
+mod long;
 mod outer_axis;
 
 use fearless_simd::Level;
 
+use self::long::Long;
 use self::outer_axis::OuterAxis;
 use super::lines::Lines;
 use super::{FftKind, FftSpec};
@@ -15,7 +17,7 @@ use crate::workers::Workers;
 /// kept from the first run.
 pub struct CpuFft {
     spec: FftSpec,
-    lines: Lines,
+    last_axis: LastAxis,
     outer_axes: Vec<OuterAxis>,
     workers: Workers,
     /// Where `Irfft` inverts its outer axes, since its input must not change and its output is too small.
@@ -35,9 +37,14 @@ impl CpuFft {
         let (len, values) = (spec.last_length(), spec.input_shape().iter().product());
         let copies_input = matches!(spec.kind(), FftKind::Irfft { .. }) && !outer_axes.is_empty();
         let count = values / if spec.kind() == FftKind::Rfft { len } else { 2 * spec.bins() };
-        let (lines, spectrum) =
-            (Lines::new(spec.kind(), len, count, level), zeros(if copies_input { values } else { 0 })?);
-        Ok(Self { spec, lines, outer_axes, workers: Workers::default(), spectrum })
+        // More lines than this share their tables, and keep threads busy.
+        let long = (count < 4).then(|| Long::new(spec.kind(), len, level));
+        let last_axis = match long.transpose()?.flatten() {
+            Some(long) => LastAxis::Long(Box::new(long)),
+            None => LastAxis::Lines(Lines::new(spec.kind(), len, count, level)),
+        };
+        let spectrum = zeros(if copies_input { values } else { 0 })?;
+        Ok(Self { spec, last_axis, outer_axes, workers: Workers::default(), spectrum })
     }
 
     /// What it computes.
@@ -47,23 +54,40 @@ impl CpuFft {
 
     /// Overwrites `output` with the transform of `input`.
     pub fn run(&mut self, input: &[f32], output: &mut [f32]) -> Result<()> {
-        let Self { spec, lines, outer_axes, workers, spectrum } = self;
+        let Self { spec, last_axis, outer_axes, workers, spectrum } = self;
         spec.check_operands(input.len(), output.len())?;
-        let (mut input, scale, (before, after)) =
-            (input, spec.scale() as f32, outer_axes.split_at(if spectrum.is_empty() { 0 } else { outer_axes.len() }));
-        for (index, axis) in before.iter().enumerate() {
-            axis.run(workers, Some(input).filter(|_| index == 0), spectrum)?;
+        if spectrum.is_empty() {
+            last_axis.run(workers, input, spec.scale() as f32, output)?;
+            return outer_axes.iter().try_for_each(|axis| axis.run(workers, None, output));
         }
-        if !before.is_empty() {
-            input = spectrum;
+        for (index, axis) in outer_axes.iter().enumerate() {
+            axis.run(workers, (index == 0).then_some(input), spectrum)?;
         }
-        let tasks = input
-            .chunks(lines.per_task() * lines.input_line)
-            .zip(output.chunks_mut(lines.per_task() * lines.output_line));
-        workers.run(input.len(), lines.scratch_len(), tasks, |(input, output), scratch| {
-            lines.run(input, scale, output, scratch)
-        })?;
-        after.iter().try_for_each(|axis| axis.run(workers, None, output))
+        last_axis.run(workers, spectrum, spec.scale() as f32, output)
+    }
+}
+
+enum LastAxis {
+    Lines(Lines),
+    Long(Box<Long>),
+}
+
+impl LastAxis {
+    fn run(&mut self, workers: &mut Workers, input: &[f32], scale: f32, output: &mut [f32]) -> Result<()> {
+        match self {
+            Self::Lines(lines) => {
+                let [from, to] = [lines.input_line, lines.output_line].map(|len| len * lines.per_task());
+                let tasks = input.chunks(from).zip(output.chunks_mut(to));
+                workers.run(input.len(), lines.scratch_len(), tasks, |(input, output), scratch| {
+                    lines.run(input, scale, output, scratch)
+                })
+            }
+            Self::Long(long) => {
+                let [from, to] = long.line_lens();
+                let mut lines = input.chunks(from).zip(output.chunks_mut(to));
+                lines.try_for_each(|(input, output)| long.run(workers, input, scale, output))
+            }
+        }
     }
 }
 
@@ -87,6 +111,26 @@ mod tests {
                     let mut got = vec![f32::NAN; want.len()];
                     CpuFft::build(spec.clone(), level).unwrap().run(input.values(), &mut got).unwrap();
                     assert!(relative_error(&got, &want) < TOLERANCE, "{level:?}: {spec:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn long_lines_match_rustfft() {
+        for len in [1 << 18, 264_600, 2 * 9 * 125 * 343] {
+            let complex = [FftKind::Fft, FftKind::Ifft].map(|kind| (kind, vec![2, len, 2]));
+            let real = [(FftKind::Rfft, vec![2, len]), (FftKind::Irfft { len }, vec![2, len / 2 + 1, 2])];
+            for (kind, shape) in complex.into_iter().chain(real) {
+                let (spec, input) = (FftSpec::new(kind, &shape, 1).unwrap(), Tensor::uniform(&shape, 1.0, 1).unwrap());
+                let mut want = vec![f32::NAN; spec.output_shape().iter().product()];
+                let mut plain = LastAxis::Lines(Lines::new(kind, len, 2, Level::new()));
+                plain.run(&mut Workers::default(), input.values(), spec.scale() as f32, &mut want).unwrap();
+                for level in crate::simd::levels() {
+                    let (mut fft, mut got) = (CpuFft::build(spec.clone(), level).unwrap(), vec![f32::NAN; want.len()]);
+                    assert!(matches!(fft.last_axis, LastAxis::Long(_)));
+                    fft.run(input.values(), &mut got).unwrap();
+                    assert!(relative_error(&got, &want) < 2e-6, "{level:?}: {spec:?}");
                 }
             }
         }

@@ -29,7 +29,7 @@ pub(super) struct OuterAxis {
 
 impl OuterAxis {
     /// A block of longer columns would leave the second cache.
-    const MOST_IN_LANES: usize = 4096;
+    pub(super) const MOST_IN_LANES: usize = 4096;
 
     pub(super) fn new([rows, columns]: [usize; 2], inverse: bool, level: Level) -> Self {
         let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };

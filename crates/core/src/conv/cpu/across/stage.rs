@@ -28,7 +28,8 @@ impl Plan {
         for channel in staged.chunks_exact_mut(self.channel_stride()) {
             let rows = channel.chunks_exact_mut(covered[3] * cell);
             for (index, row) in indices([covered[0], covered[1], covered[2], 1]).zip(rows) {
-                let kept = if (0..3).all(|axis| inside[axis].contains(&index[axis])) { inside[3].clone() } else { 0..0 };
+                let kept =
+                    if (0..3).all(|axis| inside[axis].contains(&index[axis])) { inside[3].clone() } else { 0..0 };
                 row[..kept.start * cell].fill(0.0);
                 row[kept.end * cell..].fill(0.0);
             }
