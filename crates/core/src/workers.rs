@@ -1,12 +1,15 @@
 //! Sharing tasks between threads that each keep their scratch from run to run.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
+use bytemuck::{Pod, cast_slice_mut};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::disjoint::Disjoint;
 use crate::tensor::zeros;
 
 /// Work on fewer values than this ends before another thread has woken.
@@ -47,45 +50,36 @@ impl Workers {
         4 * self.memory.len().saturating_sub(CACHE_LINE)
     }
 
-    /// Calls `work` with each task and `scratch_len` values of scratch. The tasks cover `values` values in all.
-    pub(crate) fn run<T>(
+    /// Cuts `target` into `items` of equal length, and each of those into parts of `part_len`. Calls `work` with the
+    /// numbers and the values of each part, and `scratch_len` values of scratch. The work covers `values` values in all.
+    pub(crate) fn run<T: Pod>(
         &mut self,
         values: usize,
         scratch_len: usize,
-        tasks: impl Iterator<Item = T> + Send,
-        work: impl Fn(T, &mut [Complex32]) + Sync,
+        (target, items, part_len): (&mut [T], usize, usize),
+        work: impl Fn([usize; 2], &mut [T], &mut [Complex32]) + Sync,
     ) -> Result<()> {
-        let threads = threads_for(values).min(tasks.size_hint().1.unwrap_or(usize::MAX)).max(1);
-        let each = (2 * scratch_len).max(1).next_multiple_of(CACHE_LINE);
-        share(self.scratch(threads * each)?, each, tasks, |task, scratch| {
-            work(task, &mut bytemuck::cast_slice_mut(scratch)[..scratch_len])
+        let (floats, item_len) = (size_of::<T>() / 4, target.len() / items);
+        let (parts, each) = (item_len.div_ceil(part_len), (2 * scratch_len).max(1).next_multiple_of(CACHE_LINE));
+        let (scratch, target) =
+            (self.scratch(each * threads_for(values).min(items * parts))?, Disjoint::new(cast_slice_mut(target)));
+        share_runs(scratch, each, items * parts, |tasks, scratch| {
+            for [item, part] in tasks.map(|task| [task / parts, task % parts]) {
+                let (start, len) = (item * item_len + part * part_len, part_len.min(item_len - part * part_len));
+                #[expect(unsafe_code, reason = "a thread may take any part")]
+                // SAFETY: the parts do not overlap, and each is one task.
+                let values = unsafe { target.part(floats * start, floats * len) };
+                work([item, part], cast_slice_mut(values), &mut cast_slice_mut(scratch)[..scratch_len]);
+            }
         });
         Ok(())
     }
 }
 
-/// Runs `tasks` on as many threads as `scratch` has parts of `each` floats.
-pub(crate) fn share<T>(
-    scratch: &mut [f32],
-    each: usize,
-    tasks: impl Iterator<Item = T> + Send,
-    work: impl Fn(T, &mut [f32]) + Sync,
-) {
-    let queue = Mutex::new(tasks);
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = |scratch: &mut [f32]| {
-        while let Some(task) = next() {
-            work(task, scratch);
-        }
-    };
-    if scratch.len() < 2 * each {
-        drain(&mut scratch[..each])
-    } else {
-        scratch.par_chunks_exact_mut(each).for_each(drain)
-    }
-}
-
-/// [`share`] for the numbers below `count`, in runs. Threads work far apart, or they would queue for the same fresh pages.
+/// Runs the numbers below `count`, in runs, on as many threads as `scratch` has parts of `each` floats.
+///
+/// Each thread starts on a stretch of its own with scratch of its own, and then helps the others. The next pass or call
+/// so finds its data in that core's cache, and threads do not queue for the same fresh pages.
 pub(crate) fn share_runs(
     scratch: &mut [f32],
     each: usize,
@@ -93,10 +87,29 @@ pub(crate) fn share_runs(
     work: impl Fn(Range<usize>, &mut [f32]) + Sync,
 ) {
     const RUNS_PER_THREAD: usize = 32;
-    let threads = (scratch.len() / each).clamp(1, count.max(1));
-    let rounds = if threads > 1 { RUNS_PER_THREAD.min(count.div_ceil(threads)) } else { 1 };
+    const MOST_THREADS: usize = 256;
+    let threads = (scratch.len() / each).min(count).min(MOST_THREADS);
+    if threads < 2 {
+        return work(0..count, &mut scratch[..each]);
+    }
+    let rounds = RUNS_PER_THREAD.min(count.div_ceil(threads));
     let edge = |run: usize| (run as u64 * count as u64 / (threads * rounds) as u64) as usize;
-    let runs =
-        (0..threads * rounds).map(|turn| turn % threads * rounds + turn / threads).map(|run| edge(run)..edge(run + 1));
-    share(&mut scratch[..threads * each], each, runs, work);
+    let (is_taken, runs_taken) =
+        ([const { AtomicBool::new(false) }; MOST_THREADS], [const { AtomicU32::new(0) }; MOST_THREADS]);
+    let (scratch, from) =
+        (Disjoint::new(scratch), |first: usize| (first..first + threads).map(|place| place % threads));
+    (0..threads).into_par_iter().with_max_len(1).for_each(|_| {
+        let mut places = from(rayon::current_thread_index().unwrap_or(0));
+        let own = places.find(|&place| !is_taken[place].swap(true, Relaxed)).expect("each job takes one place");
+        #[expect(unsafe_code, reason = "a job chooses its part")]
+        // SAFETY: no other job has taken this place.
+        let scratch = unsafe { scratch.part(own * each, each) };
+        for stretch in from(own) {
+            while let Some(round) =
+                Some(runs_taken[stretch].fetch_add(1, Relaxed) as usize).filter(|&round| round < rounds)
+            {
+                work(edge(stretch * rounds + round)..edge(stretch * rounds + round + 1), scratch);
+            }
+        }
+    });
 }

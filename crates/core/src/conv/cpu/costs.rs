@@ -57,14 +57,17 @@ impl CpuCosts {
         let one_by_one = |step: usize, most_in_vectors: usize| if step > most_in_vectors { 1.7 * width } else { 0.0 };
         // Up to 16 channels share the work of finding a row.
         let finding = 7.0 + 63.0 / gather.sources.min(16) as f64;
-        let each_row = 9.0 * row_vectors + finding * segments + transform + one_by_one(gather.time.stride, 2);
+        let each_row = 9.0 * row_vectors
+            + finding * segments
+            + transform
+            + one_by_one(gather.time.stride, if gather.time.count < 3 * self.lanes { 1 } else { 2 });
         let gathering = entries * filled * (targets / 256.0).ceil() * each_row;
         let storing = 17.0 * width / self.lanes as f64
             + 24.0 * segments
             + transform
             + 1.4 * one_by_one(gather.time.target_step, 1);
-        // Large weights leave the cache as they are rearranged.
-        let packing = if points * steps * targets > 2e6 { 7.0 } else { 3.5 };
+        // Weights are gathered one by one, which Winograd's points share until they outgrow the cache.
+        let packing = if !winograd || points * steps * targets > 2e6 { 8.0 } else { 3.5 };
         let strip = multiplying + gathering + targets * storing + 550.0;
         gather.groups as f64 * (layout.strips() as f64 * strip + packing * points * steps * targets)
     }

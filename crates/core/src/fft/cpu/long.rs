@@ -14,7 +14,7 @@ use crate::Result;
 use crate::fft::FftKind;
 use crate::fft::lanes::{LaneFft, from_interleaved, get, put, root, rotate};
 use crate::fft::untangle::Untangler;
-use crate::simd::{MAX_LANES, lanes};
+use crate::simd::lanes;
 use crate::tensor::zeros;
 use crate::transpose::{Turned, vectors_to_rows};
 use crate::workers::Workers;
@@ -96,12 +96,8 @@ impl FirstPass {
     /// Each column of `input` becomes a row of `output`.
     fn run(&self, workers: &mut Workers, input: &[f32], scale: f32, output: &mut [f32]) -> Result<()> {
         let (lanes, scratch_len) = (lanes(self.level), (Turned::LEN + LaneFft::block_len(self.fft.len())) / 2);
-        // Neighbouring strips share cache lines, and fresh pages.
-        let tasks = output.chunks_mut(4 * MAX_LANES * self.offsets.len()).zip((0..).step_by(4 * MAX_LANES));
-        workers.run(input.len(), scratch_len, tasks, |(rows, first), scratch| {
-            for (rows, column) in rows.chunks_mut(lanes * self.offsets.len()).zip((first..).step_by(lanes)) {
-                dispatch!(self.level, simd => self.strip(simd, input, column, scale, rows, cast_slice_mut(scratch)));
-            }
+        workers.run(input.len(), scratch_len, (output, 1, lanes * self.offsets.len()), |[_, strip], rows, scratch| {
+            dispatch!(self.level, simd => self.strip(simd, input, strip * lanes, scale, rows, cast_slice_mut(scratch)));
         })
     }
 

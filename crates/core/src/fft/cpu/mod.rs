@@ -77,9 +77,8 @@ impl LastAxis {
         match self {
             Self::Lines(lines) => {
                 let [from, to] = [lines.input_line, lines.output_line].map(|len| len * lines.per_task());
-                let tasks = input.chunks(from).zip(output.chunks_mut(to));
-                workers.run(input.len(), lines.scratch_len(), tasks, |(input, output), scratch| {
-                    lines.run(input, scale, output, scratch)
+                workers.run(input.len(), lines.scratch_len(), (output, 1, to), |[_, task], output, scratch| {
+                    lines.run(&input[task * from..input.len().min((task + 1) * from)], scale, output, scratch)
                 })
             }
             Self::Long(long) => {

@@ -6,84 +6,79 @@ use fearless_simd::Level;
 use num_complex::Complex32;
 
 use crate::Result;
+use crate::disjoint::Disjoint;
 use crate::fft::FftKind;
 use crate::fft::lines::Lines;
 use crate::stft::StftSpec;
-use crate::tensor::zeros;
-use crate::transpose::{BLOCK, transpose};
-use crate::workers::Workers;
+use crate::workers::{CACHE_LINE, Workers, share_runs, threads_for};
 
-/// The size of a strip, which should stay in the cache until it is transposed.
-const STRIP_BYTES: usize = 2 << 20;
+/// The size of a strip, which stays in one core's cache until it is transposed.
+const STRIP_BYTES: usize = 256 << 10;
 
-pub(super) struct Analysis<T> {
+pub(super) struct Analysis {
     fft: Lines,
     workers: Workers,
-    rows: usize,
-    /// A strip holds several whole signals, or some frames of one.
-    strip_signals: usize,
-    strip_frames: usize,
-    strip: Vec<T>,
 }
 
-impl<T: Pod + Send + Sync> Analysis<T> {
-    /// For columns of `rows` values.
-    pub(super) fn new(spec: &StftSpec, rows: usize) -> Result<Self> {
-        let columns = (STRIP_BYTES / size_of::<T>() / rows).max(BLOCK);
-        let (strip_signals, strip_frames) =
-            ((columns / spec.frames()).clamp(1, spec.batch()), columns.min(spec.frames()));
-        let fft = Lines::new(FftKind::Rfft, spec.options().n_fft, spec.frames(), Level::new());
-        let strip = zeros(strip_signals * strip_frames * rows)?;
-        Ok(Self { fft, workers: Workers::default(), rows, strip_signals, strip_frames, strip })
+impl Analysis {
+    pub(super) fn new(spec: &StftSpec) -> Self {
+        Self {
+            fft: Lines::new(FftKind::Rfft, spec.options().n_fft, spec.frames(), Level::new()),
+            workers: Workers::default(),
+        }
     }
 
     /// `fill` turns a frame's spectrum into its column, and is lent a spare float for each bin.
-    pub(super) fn run(
+    pub(super) fn run<T: Pod>(
         &mut self,
         spec: &StftSpec,
         input: &[f32],
         output: &mut [T],
         fill: impl Fn(&[Complex32], &mut [f32], &mut [T]) + Sync,
     ) -> Result<()> {
-        let Self { ref fft, ref mut workers, rows, strip_signals, strip_frames, ref mut strip } = *self;
-        let (len, frames, n_fft, bins) =
-            (spec.signal_len(), spec.frames(), spec.options().n_fft, spec.options().bins());
-        let (task_frames, together) = (fft.per_task(), fft.together());
-        let line = (together * bins).next_multiple_of(BLOCK);
-        for (signals, output) in input.chunks(strip_signals * len).zip(output.chunks_mut(strip_signals * rows * frames))
-        {
-            for first in (0..frames).step_by(strip_frames) {
+        let (fft, len, frames, n_fft, bins) =
+            (&self.fft, spec.signal_len(), spec.frames(), spec.options().n_fft, spec.options().bins());
+        let (rows, floats, together) = (output.len() / spec.batch() / frames, size_of::<T>() / 4, fft.together());
+        // At least a cache line of each row, and few enough that threads can share a short signal.
+        let strip_frames = (STRIP_BYTES / size_of::<T>() / rows).min(spec.batch() * frames / 8).max(1);
+        let strip_frames = strip_frames.next_multiple_of(together.max(CACHE_LINE / floats)).min(frames);
+        let [line, strip_len, spare] = [2 * together * bins, floats * strip_frames * rows, 2 * fft.scratch_len()]
+            .map(|len| len.next_multiple_of(CACHE_LINE));
+        let (strips, each) = (frames.div_ceil(strip_frames), 2 * line + strip_len + spare);
+        let threads = threads_for((spec.batch() * frames).saturating_mul(n_fft)).min(spec.batch() * strips);
+        let (scratch, output) = (self.workers.scratch(threads * each)?, Disjoint::new(cast_slice_mut(output)));
+        share_runs(scratch, each, spec.batch() * strips, |tasks, scratch| {
+            let ((windowed, rest), spare) = (scratch.split_at_mut(line), 2 * fft.scratch_len());
+            let (spectra, rest) = rest.split_at_mut(line);
+            let (strip, rest) = rest.split_at_mut(strip_len);
+            for (signal, first) in tasks.map(|task| (task / strips, task % strips * strip_frames)) {
                 let count = strip_frames.min(frames - first);
-                let columns = signals.len() / len * count;
-                let (strip, samples) = (&mut strip[..columns * rows], columns.saturating_mul(n_fft));
-                let tasks = strip.chunks_mut(task_frames * rows).enumerate();
-                workers.run(samples, 2 * line + fft.scratch_len(), tasks, |(task, columns), scratch| {
-                    let (lines, scratch) = scratch.split_at_mut(2 * line);
-                    let (windowed, spectra) = lines.split_at_mut(line);
-                    for (columns, start) in
-                        columns.chunks_mut(together * rows).zip((task * task_frames..).step_by(together))
-                    {
-                        let windowed = &mut cast_slice_mut(windowed)[..columns.len() / rows * n_fft];
-                        let spectra = &mut spectra[..columns.len() / rows * bins];
-                        for (frame, index) in windowed.chunks_mut(n_fft).zip(start..) {
-                            window_frame(spec, &signals[index / count * len..][..len], first + index % count, frame);
-                        }
-                        fft.run(windowed, 1.0, cast_slice_mut(spectra), scratch);
-                        for (spectrum, column) in spectra.chunks(bins).zip(columns.chunks_mut(rows)) {
-                            fill(spectrum, &mut windowed[..bins], column);
-                        }
+                let strip: &mut [T] = &mut cast_slice_mut(strip)[..count * rows];
+                for (columns, start) in strip.chunks_mut(together * rows).zip((first..).step_by(together)) {
+                    let (windowed, spectra) = (
+                        &mut windowed[..columns.len() / rows * n_fft],
+                        &mut spectra[..columns.len() / rows * 2 * bins],
+                    );
+                    for (frame, index) in windowed.chunks_mut(n_fft).zip(start..) {
+                        window_frame(spec, &input[signal * len..][..len], index, frame);
                     }
-                })?;
-                let blocks =
-                    output.chunks_mut(rows * frames).zip(strip.chunks(count * rows)).flat_map(|(output, strip)| {
-                        output.chunks_mut(BLOCK.min(rows) * frames).zip((0..).step_by(BLOCK).map(|row| &strip[row..]))
-                    });
-                workers.run(strip.len(), 0, blocks, |(block, strip), _| {
-                    let block_rows = block.len() / frames;
-                    transpose((strip, rows), (&mut block[first..], frames), [count, block_rows]);
-                })?;
+                    fft.run(windowed, 1.0, spectra, cast_slice_mut(&mut rest[..spare]));
+                    for (spectrum, column) in cast_slice_mut(spectra).chunks(bins).zip(columns.chunks_mut(rows)) {
+                        fill(spectrum, &mut windowed[..bins], column);
+                    }
+                }
+                for row in 0..rows {
+                    #[expect(unsafe_code, reason = "strips interleave in the output")]
+                    // SAFETY: these frames of this signal belong to this task alone.
+                    let values =
+                        unsafe { output.part(floats * ((signal * rows + row) * frames + first), floats * count) };
+                    cast_slice_mut(values)
+                        .iter_mut()
+                        .zip(strip.chunks_exact(rows))
+                        .for_each(|(value, column): (&mut T, _)| *value = column[row]);
+                }
             }
-        }
+        });
         Ok(())
     }
 }

@@ -10,13 +10,13 @@ use crate::tensor::check_len;
 /// Runs an [`StftSpec`] on the current rayon pool. The result does not depend on the number of threads.
 pub struct CpuStft {
     spec: StftSpec,
-    analysis: Analysis<Complex32>,
+    analysis: Analysis,
 }
 
 impl CpuStft {
     /// Prepares the transform.
     pub fn new(spec: StftSpec) -> Result<Self> {
-        Ok(Self { analysis: Analysis::new(&spec, spec.options().bins())?, spec })
+        Ok(Self { analysis: Analysis::new(&spec), spec })
     }
 
     /// What it computes.
@@ -28,7 +28,7 @@ impl CpuStft {
     pub fn run(&mut self, input: &[f32], output: &mut [f32]) -> Result<()> {
         check_len("input", input.len(), self.spec.input_shape())?;
         check_len("output", output.len(), self.spec.output_shape())?;
-        let output = bytemuck::cast_slice_mut(output);
+        let output: &mut [Complex32] = bytemuck::cast_slice_mut(output);
         self.analysis.run(&self.spec, input, output, |spectrum, _, column| column.copy_from_slice(spectrum))
     }
 }

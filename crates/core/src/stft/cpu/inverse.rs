@@ -44,12 +44,10 @@ impl CpuIstft {
         check_len("output", output.len(), spec.output_shape())?;
         let (n_fft, bins) = (spec.options().n_fft, spec.options().bins());
         let stretch = n_fft * lines_per_task(n_fft).max(Self::TASK_FRAME_LENGTHS);
-        let spectra = bytemuck::cast_slice(input).chunks(bins * spec.frames());
-        let tasks = output.chunks_mut(spec.signal_len()).zip(spectra).flat_map(|(signal, spectrum)| {
-            signal.chunks_mut(stretch).enumerate().map(move |(index, samples)| (spectrum, index * stretch, samples))
-        });
+        let (spectra, spectrum_len) = (bytemuck::cast_slice(input), bins * spec.frames());
         let scratch_len = (BLOCK.min(spec.frames()) + fft.together()) * bins + fft.scratch_len();
-        workers.run(input.len(), scratch_len, tasks, |(spectrum, start, samples), scratch| {
+        workers.run(input.len(), scratch_len, (output, spec.batch(), stretch), |[signal, part], samples, scratch| {
+            let (spectrum, start) = (&spectra[signal * spectrum_len..][..spectrum_len], part * stretch);
             overlap_add(spec, fft, spectrum, start + spec.options().padding(), samples, scratch);
             samples.iter_mut().zip(&spec.reciprocal_envelope()[start..]).for_each(|(sample, gain)| *sample *= gain);
         })

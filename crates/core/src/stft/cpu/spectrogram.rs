@@ -11,13 +11,13 @@ use crate::tensor::check_len;
 /// depend on the number of threads.
 pub struct CpuSpectrogram {
     spec: SpectrogramSpec,
-    analysis: Analysis<f32>,
+    analysis: Analysis,
 }
 
 impl CpuSpectrogram {
     /// Prepares the transform.
     pub fn new(spec: SpectrogramSpec) -> Result<Self> {
-        Ok(Self { analysis: Analysis::new(spec.stft(), spec.filters().len())?, spec })
+        Ok(Self { analysis: Analysis::new(spec.stft()), spec })
     }
 
     /// What it computes.

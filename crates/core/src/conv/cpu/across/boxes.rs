@@ -29,7 +29,8 @@ impl Boxes {
     const ROW_COST: usize = 32;
 
     /// Halves the axis that adds the least copying, until a box has few enough positions and reads few enough places.
-    pub(super) fn new(sweeps: [Sweep; 4], most_positions: usize, most_places: usize) -> Option<Self> {
+    /// `widening` is the target channels for each source channel.
+    pub(super) fn new(sweeps: [Sweep; 4], widening: f64, most_positions: usize, most_places: usize) -> Option<Self> {
         let mut boxes = Self { sweeps, extents: sweeps.map(|sweep| sweep.count) };
         let places = |boxes: &Self| boxes.covered().into_iter().fold(1, usize::saturating_mul);
         while boxes.positions() > most_positions || places(&boxes) > most_places {
@@ -38,12 +39,12 @@ impl Boxes {
                 half.extents[axis] = half.extents[axis].div_ceil(2);
                 half
             });
-            boxes = halved.min_by(|a, b| a.copying().total_cmp(&b.copying()))?;
+            boxes = halved.min_by(|a, b| a.copying(widening).total_cmp(&b.copying(widening)))?;
         }
         Some(boxes)
     }
 
-    fn copying(&self) -> f64 {
+    fn copying(&self, widening: f64) -> f64 {
         let mut covered = self.covered();
         covered[3] += Self::ROW_COST;
         let along = |axis: usize| {
@@ -51,7 +52,15 @@ impl Boxes {
             let (boxes, unused) = (count.div_ceil(extent), count.next_multiple_of(extent) - count);
             boxes as f64 * covered[axis] as f64 - unused as f64 * stride as f64
         };
-        (0..4).map(along).product()
+        let places: f64 = self.sweeps.iter().map(|sweep| sweep.target_len as f64).product();
+        (0..4).map(along).product::<f64>() + widening * Self::ROW_COST as f64 * places / self.run_len() as f64
+    }
+
+    /// The length of a whole box's [runs](Self::runs).
+    pub(super) fn run_len(&self) -> usize {
+        let given = self.given();
+        let outermost = (2..4).rfind(|&axis| given[axis] != self.sweeps[axis].target_len).unwrap_or(1);
+        given[outermost..].iter().copied().fold(1, usize::saturating_mul)
     }
 
     pub(super) fn count(&self) -> usize {

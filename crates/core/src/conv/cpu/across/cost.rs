@@ -25,8 +25,7 @@ impl Plan {
         let staging =
             covered[..3].iter().product::<usize>() as f64 * (sources * (8.5 + 9.0 * row_vectors) + 34.0 * slices);
 
-        let (given, row) = (positions * columns.phases as f64, boxes.given()[3]);
-        let run = if row == boxes.sweeps[3].target_len { given / boxes.extents[0] as f64 } else { row as f64 };
+        let (given, run) = (positions * columns.phases as f64, boxes.run_len() as f64);
         let turned = given / run * (run / lanes as f64).ceil() * columns.phase_stride.next_multiple_of(lanes) as f64;
         let channels = (columns.channels.min(columns.targets) * columns.cell()) as f64;
         let moving = match is_weights {

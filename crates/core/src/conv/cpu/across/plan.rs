@@ -71,7 +71,12 @@ impl Plan {
             }
             _ => (Self::SUMS / columns.width()).min(share.clamp(96, 1024)),
         };
-        let boxes = Boxes::new(sweeps, most_positions, Self::STAGED / cell)?;
+        let boxes = Boxes::new(
+            sweeps,
+            columns.channels.min(targets) as f64 / sources as f64,
+            most_positions,
+            Self::STAGED / cell,
+        )?;
         let mode = if backward { PaddingMode::Zeros } else { spec.padding_mode };
         let mut plan = Self { pass, mode, boxes, columns, sources, depth: 1 };
         let most_steps = if pass == Pass::WeightGradient { (Self::SUMS / columns.width()).min(640) } else { 1024 };
