@@ -96,7 +96,7 @@ test("a stream in blocks gives what one call does", async ({ page, device }) => 
 for (const workers of ["allowed", "broken"]) {
   test(`threads give what one does, with workers ${workers}`, async ({ page }) => {
     const found = await page.evaluate(
-      async ([numbers, workers]) => {
+      async ([numbers, workers, model]) => {
         let answers = 0;
         window.Worker = class extends Worker {
           constructor(address: string | URL, options?: WorkerOptions) {
@@ -105,16 +105,17 @@ for (const workers of ["allowed", "broken"]) {
           }
         };
         const samples = Float32Array.from({ length: 31 * 8000 }, (_, at) => numbers[at % numbers.length]);
+        const flipped = samples.map((sample, at) => (at < 20 * 8000 ? sample : -sample));
         const results = [];
         for (const threads of [1, 3]) {
           const opened = await descant.open({ device: "cpu", threads });
-          const { values } = await opened.salience(samples, 8000, { salience: { min_hz: 200 } });
-          const { hz } = await opened.melody(samples, 8000, { method: "classic" });
+          const { values } = await opened.salience(samples, 8000, new Proxy({ model: new Uint8Array(model) }, {}));
+          const { hz } = await opened.melody([samples, flipped], 8000, { method: "classic" });
           results.push([values, hz, (await opened.melody(samples, 8000)).hz].join());
         }
         return { same: results[0] === results[1], answers };
       },
-      [scale, workers] as const,
+      [scale, workers, [...withTensorNegated(readFileSync(inRepository("crates/core/models/salience.safetensors")), "trunk.logit")]] as const,
     );
     expect(found).toEqual({ same: true, answers: workers === "broken" ? 0 : 9 });
   });

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use rubato::audioadapter_buffers::direct::SequentialSlice;
 use rubato::{Async, Fft, FixedAsync, FixedSync, SincInterpolationParameters, WindowFunction};
 
+use crate::recent::RecentPlans;
 use crate::{Error, Result};
 
 /// The sample rates that Descant accepts, in Hz.
@@ -15,13 +16,9 @@ pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
 /// frequency. Half as many would too, but give 44.1 kHz an FFT size that RustFFT does not fully vectorise.
 const MIN_BLOCK: usize = 512;
 
-/// The most filters that a thread keeps, and their longest block. Usual rates have blocks of a few thousand samples.
-const SPARES: usize = 4;
-const MAX_SPARE_BLOCK: usize = 1 << 15;
-
 thread_local! {
-    /// Finished filters, latest last. Designing one takes as long as resampling several seconds.
-    static SPARE_FILTERS: RefCell<Vec<BlockFilter>> = const { RefCell::new(Vec::new()) };
+    /// Finished filters. Designing one takes as long as resampling several seconds.
+    static SPARE_FILTERS: RefCell<RecentPlans> = const { RefCell::new(RecentPlans::new(2 << 20)) };
 }
 
 /// A streaming sample-rate converter with no delay: output sample `i` lies at exactly `i / to_hz` seconds.
@@ -41,12 +38,9 @@ impl Resampler {
     pub fn new(from_hz: u32, to_hz: u32) -> Result<Self> {
         Error::check_range("the sample rate", from_hz, SAMPLE_RATES)?;
         Error::check_range("the target sample rate", to_hz, SAMPLE_RATES)?;
-        let spare = SPARE_FILTERS.with_borrow_mut(|spares| {
-            let index = spares.iter().position(|spare| spare.rates == [from_hz, to_hz].map(u64::from))?;
-            Some(spares.remove(index))
-        });
-        if spare.is_some() {
-            return Ok(Self { filter: spare, is_prompt: false });
+        let fits = |spare: &BlockFilter| spare.rates == [from_hz, to_hz].map(u64::from);
+        if let Ok(Some(spare)) = SPARE_FILTERS.try_with(|spares| spares.borrow_mut().take(fits)) {
+            return Ok(Self { filter: Some(*spare), is_prompt: false });
         }
         Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
             let common = greatest_common_divisor(from_hz, to_hz);
@@ -96,11 +90,9 @@ impl Resampler {
     pub fn finish(self, output: &mut Vec<f32>) {
         let Some(mut filter) = self.filter else { return };
         filter.finish(output);
-        if !self.is_prompt && filter.blocks.input_frames_max() <= MAX_SPARE_BLOCK {
-            SPARE_FILTERS.with_borrow_mut(|spares| {
-                spares.push(filter);
-                spares.drain(..spares.len().saturating_sub(SPARES));
-            });
+        if !self.is_prompt {
+            let bytes = 48 * (filter.blocks.input_frames_max() + filter.blocks.output_frames_max());
+            _ = SPARE_FILTERS.try_with(|spares| spares.borrow_mut().keep(Box::new(filter), bytes));
         }
     }
 }

@@ -4,9 +4,6 @@ use fearless_simd::prelude::*;
 
 use crate::simd::{MAX_LANES, load, splat, store};
 
-/// How many lines to move together: enough to use whole cache lines on the strided side.
-pub(crate) const BLOCK: usize = 16;
-
 /// Copies a matrix of `[rows, columns]` so that its columns become rows. Each side has its own distance between rows.
 pub(crate) fn transpose<T: Copy>(
     (source, source_stride): (&[T], usize),

@@ -29,13 +29,13 @@ enum Transform {
     Lower { harmonics: usize, anchor: usize, bins_per_octave: Option<f64> },
 }
 
-type Run = dyn FnMut(&[f32], &mut [f32]) -> descant_core::Result<()> + Send;
+/// It gives the bytes that its plan then holds.
+type Run = dyn FnMut(&[f32], &mut [f32]) -> descant_core::Result<usize> + Send;
 
 struct CpuTransform {
     run: Box<Run>,
     output_shape: Vec<usize>,
-    /// The values in one batch item. Tables and scratch memory grow with that.
-    item_len: usize,
+    bytes: usize,
 }
 
 impl Plan for CpuTransform {
@@ -43,36 +43,32 @@ impl Plan for CpuTransform {
 
     fn new((transform, shape): &Self::Key) -> descant::Result<Self> {
         macro_rules! planned {
-            ($cpu:ty, $spec:expr, $item_axes:expr) => {{
+            ($cpu:ty, $spec:expr) => {{
                 let mut plan = <$cpu>::new($spec?)?;
                 let output_shape = plan.spec().output_shape().to_vec();
-                (Box::new(move |from: &[f32], to: &mut [f32]| plan.run(from, to)) as Box<Run>, output_shape, $item_axes)
+                let run = move |from: &[f32], to: &mut [f32]| plan.run(from, to).map(|()| plan.held_bytes());
+                (Box::new(run) as Box<Run>, output_shape)
             }};
         }
-        let (run, output_shape, item_axes) = match *transform {
-            Transform::Fourier { kind, ndim } => {
-                planned!(CpuFft, FftSpec::new(kind, shape, ndim), ndim + usize::from(kind != FftKind::Rfft))
-            }
-            Transform::Stft(options) => planned!(CpuStft, StftSpec::new(shape, options), 1),
-            Transform::Istft(options, length) => planned!(CpuIstft, IstftSpec::new(shape, options, length), 3),
-            Transform::Spectrogram(options) => planned!(CpuSpectrogram, SpectrogramSpec::new(shape, options), 1),
+        let (run, output_shape) = match *transform {
+            Transform::Fourier { kind, ndim } => planned!(CpuFft, FftSpec::new(kind, shape, ndim)),
+            Transform::Stft(options) => planned!(CpuStft, StftSpec::new(shape, options)),
+            Transform::Istft(options, length) => planned!(CpuIstft, IstftSpec::new(shape, options, length)),
+            Transform::Spectrogram(options) => planned!(CpuSpectrogram, SpectrogramSpec::new(shape, options)),
             Transform::Lower { harmonics, anchor, bins_per_octave } => {
                 let place = Harmonics { scale: recipe::scale(bins_per_octave), anchors: Anchors::One(anchor) };
                 let plan = CpuLower::new(LowerSpec::new(shape, harmonics, place)?);
-                let output_shape = plan.spec().output_shape.clone();
-                (
-                    Box::new(move |from: &[f32], to: &mut [f32]| plan.forward(from, None, to)) as Box<Run>,
-                    output_shape,
-                    2,
-                )
+                let (output_shape, tables) =
+                    (plan.spec().output_shape.clone(), 64 * shape[shape.len() - 2] * harmonics);
+                let run = move |from: &[f32], to: &mut [f32]| plan.forward(from, None, to).map(|()| tables);
+                (Box::new(run) as Box<Run>, output_shape)
             }
         };
-        Ok(Self { run, output_shape, item_len: shape.iter().rev().take(item_axes).product() })
+        Ok(Self { run, output_shape, bytes: 0 })
     }
 
     fn bytes(&self) -> usize {
-        const COPIES: usize = 4;
-        COPIES * size_of::<f32>() * self.item_len
+        self.bytes
     }
 }
 
@@ -93,7 +89,7 @@ impl Transform {
         with_plan(py, (self, input.shape().to_vec()), |plan: &mut CpuTransform| {
             let mut output = output(&plan.output_shape)?;
             let target = output.values();
-            threads::run(py, || Ok((plan.run)(input.values(), target)?))?;
+            plan.bytes = threads::run(py, || Ok((plan.run)(input.values(), target)?))?;
             Ok(output.into_array())
         })
     }

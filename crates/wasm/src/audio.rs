@@ -13,8 +13,9 @@ use crate::values::floats;
 pub(crate) struct Channels(Vec<Float32Array>);
 
 impl Channels {
-    /// As long as a decoder's packets, over which the downmix judges polarity.
-    const PIECE: usize = 4096;
+    /// As long as a decoder's packets, over which the downmix judges polarity. Blocks are whole pieces, so that
+    /// the mix does not depend on their length.
+    pub(crate) const PIECE: usize = 4096;
 
     pub(crate) fn new(audio: JsValue) -> Result<Self> {
         let channels = match audio.dyn_ref::<Array>() {

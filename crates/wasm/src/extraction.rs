@@ -38,10 +38,9 @@ pub struct Descant {
 #[wasm_bindgen(js_name = openDevice)]
 pub async fn open_device(options: Option<Ts<OpenOptions>>, share: Option<Function>) -> Result<Descant> {
     let OpenOptions { device, threads } = values::options(options)?;
-    let threads = threads.unwrap_or_else(workers::available);
-    descant::InputError::check_range("options.threads", threads, 1..=64)?;
+    descant::InputError::check_range("options.threads", threads.unwrap_or(1), 1..=64)?;
     let opened = Opened::new(device).await?;
-    let threads = if matches!(opened.device, descant::Device::Shared(_)) { 1 } else { threads };
+    let threads = if matches!(opened.device, descant::Device::Shared(_)) { 1 } else { workers::count(threads) };
     Ok(Descant { opened, threads, share, extractor: RefCell::default() })
 }
 
@@ -53,7 +52,7 @@ impl Descant {
         export(&self.opened.used)
     }
 
-    /// How many threads share a long recording. It is 1 on a GPU.
+    /// How many threads share a long recording. It is 1 on a GPU, and outside a browser.
     #[wasm_bindgen(getter)]
     pub fn threads(&self) -> usize {
         self.threads

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use descant::{Model, Settings};
-use js_sys::{Object, Reflect};
+use js_sys::{Object, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use crate::error::Result;
@@ -29,7 +29,6 @@ export type GivenSettings = DeepPartial<Settings> & {
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(typescript_type = "GivenSettings")]
-    #[derive(Clone)]
     pub type GivenSettings;
 }
 
@@ -53,6 +52,17 @@ pub(crate) fn settings(given: Option<GivenSettings>) -> Result<Settings> {
     let plain = Object::assign(&Object::new(), given.unchecked_ref());
     Reflect::delete_property(&plain, &"model".into()).expect("the copy is a plain object");
     Ok(Settings { model: Some(model(bytes("settings.model", file, MAX_MODEL_BYTES)?)?), ..parse("settings", &plain)? })
+}
+
+/// The latest result of [`settings`], as plain data that gives a worker the same.
+pub(crate) fn portable(settings: &Settings) -> JsValue {
+    let plain = export_json(settings);
+    LATEST_MODEL.with_borrow(|latest| {
+        if let Some((file, _)) = latest.as_ref().filter(|_| settings.model.is_some()) {
+            Reflect::set(&plain, &"model".into(), &Uint8Array::from(&file[..])).expect("it is a plain object");
+        }
+    });
+    plain
 }
 
 fn model(file: Vec<u8>) -> Result<Model> {

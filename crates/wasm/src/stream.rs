@@ -13,15 +13,9 @@ use crate::error::{Failure, Result};
 use crate::extraction::Descant;
 use crate::melody::Melody;
 use crate::salience::Salience;
-use crate::settings::{GivenSettings, settings};
+use crate::settings::{GivenSettings, portable, settings};
 use crate::values::{options, parse};
 use crate::workers::Workers;
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_name = structuredClone, catch)]
-    fn structured_clone(value: &JsValue) -> std::result::Result<JsValue, JsValue>;
-}
 
 /// What a stream keeps.
 #[derive(Default, Deserialize, Tsify)]
@@ -100,11 +94,11 @@ impl Descant {
     }
 
     async fn begin(&self, sample_rate: &JsValue, given: Option<GivenSettings>, salience: bool) -> Result<MelodyStream> {
-        let (sample_rate, settings) = (parse("sampleRate", sample_rate)?, settings(given.clone())?);
-        let workers = self.share.clone().zip(structured_clone(&given.into()).ok()).map(|(share, given)| Workers {
+        let (sample_rate, settings) = (parse("sampleRate", sample_rate)?, settings(given)?);
+        let workers = self.share.clone().filter(|_| self.threads() > 1).map(|share| Workers {
             share,
             count: self.threads(),
-            settings: given,
+            settings: portable(&settings),
             method: settings.method,
             salience,
         });
@@ -128,7 +122,7 @@ impl MelodyStream {
             .as_ref()
             .and_then(|workers| Some((workers.piece(channels.len(), self.sample_rate)?, workers.jobs())));
         let (block, mut jobs) = shared.unzip();
-        let (block, mut mono) = (block.unwrap_or(stream.batch_samples()), Vec::new());
+        let (block, mut mono) = (block.unwrap_or(stream.batch_samples()).next_multiple_of(Channels::PIECE), Vec::new());
         for start in (0..channels.len()).step_by(block) {
             channels.mix(start..channels.len().min(start + block), &mut downmix, &mut mono);
             match &mut jobs {

@@ -17,11 +17,14 @@ use crate::values::{copy, field};
 /// More would only wait for the thread that resamples.
 const MOST_BY_DEFAULT: usize = 8;
 
-/// The workers that this browser or runtime can keep busy.
-pub(crate) fn available() -> usize {
-    let global = js_sys::global();
-    let cores = field(&field(&global, "navigator"), "hardwareConcurrency").as_f64().unwrap_or(1.0);
-    if field(&global, "Worker").is_undefined() { 1 } else { (cores as usize).clamp(1, MOST_BY_DEFAULT) }
+/// The workers to use. Outside a browser, idle ones would keep the program from ending.
+pub(crate) fn count(wanted: Option<usize>) -> usize {
+    let global = |name: &str| field(&js_sys::global(), name);
+    if global("Worker").is_undefined() || !global("Deno").is_undefined() || !global("Bun").is_undefined() {
+        return 1;
+    }
+    let cores = field(&global("navigator"), "hardwareConcurrency").as_f64().unwrap_or(1.0);
+    wanted.unwrap_or((cores as usize).clamp(1, MOST_BY_DEFAULT))
 }
 
 /// What the workers need to know of one recording.
@@ -29,7 +32,6 @@ pub(crate) struct Workers {
     /// `share` of `pool.ts`.
     pub(crate) share: Function,
     pub(crate) count: usize,
-    /// A copy, which the caller cannot change.
     pub(crate) settings: JsValue,
     pub(crate) method: Method,
     pub(crate) salience: bool,
@@ -46,7 +48,7 @@ impl Workers {
     pub(crate) fn piece(&self, len: usize, sample_rate: u32) -> Option<usize> {
         let least = sample_rate as usize * if self.method == Method::Neural { 4 } else { 10 };
         let pieces = len.div_ceil(4 * least).next_multiple_of(self.count).min(len / least);
-        (self.count > 1 && pieces > 1).then(|| len.div_ceil(pieces))
+        (pieces > 1).then(|| len.div_ceil(pieces))
     }
 
     pub(crate) fn jobs(&self) -> Jobs<'_> {

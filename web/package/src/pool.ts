@@ -14,6 +14,8 @@ interface Member {
 
 const IDLE_MS = 5000;
 const members = new Set<Member>();
+/** Set once a worker fails, as all would under a policy that forbids them. */
+let broken = false;
 
 function dismiss(member: Member): void {
   member.worker.terminate();
@@ -22,28 +24,34 @@ function dismiss(member: Member): void {
 }
 
 function hire(module: WebAssembly.Module): Member {
-  const member: Member = {
-    worker: new Worker(new URL("./worker.js", import.meta.url), { type: "module" }),
-    waiting: [],
-  };
-  member.worker.onerror = (event) => {
+  const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+  const member: Member = { worker, waiting: [] };
+  worker.onerror = worker.onmessageerror = (event: Event) => {
     event.preventDefault();
+    broken = true;
     dismiss(member);
   };
-  member.worker.onmessage = ({ data }: MessageEvent<Answer>) => {
+  worker.onmessage = ({ data }: MessageEvent<Answer>) => {
     member.waiting.shift()?.(data);
     if (member.waiting.length === 0) member.idle = setTimeout(dismiss, IDLE_MS, member);
   };
-  member.worker.postMessage(module);
   members.add(member);
+  worker.postMessage(module);
   return member;
 }
 
 /** Gives `job` to the least busy of `count` workers. */
-export function share(module: WebAssembly.Module, count: number, job: Job): Promise<Answer> {
+export async function share(module: WebAssembly.Module, count: number, job: Job): Promise<Answer> {
+  if (broken) return undefined;
   const hired = [...members].slice(0, count).sort((a, b) => a.waiting.length - b.waiting.length);
-  const member = hired.length < count && hired.every(({ waiting }) => waiting.length) ? hire(module) : hired[0];
-  clearTimeout(member.idle);
-  member.worker.postMessage(job, [job[2].buffer]);
-  return new Promise((resolve) => member.waiting.push(resolve));
+  try {
+    const member = hired.length < count && hired.every(({ waiting }) => waiting.length) ? hire(module) : hired[0];
+    clearTimeout(member.idle);
+    member.worker.postMessage(job, [job[2].buffer]);
+    return await new Promise((resolve) => member.waiting.push(resolve));
+  } catch {
+    broken = true;
+    members.forEach(dismiss);
+    return undefined;
+  }
 }

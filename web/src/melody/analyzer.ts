@@ -17,9 +17,9 @@ export interface Outcome {
   secondsTaken: number;
 }
 
-/** Long enough to repay a trip to the GPU, and short enough to copy within a frame. */
+/** For each thread: long enough to repay a trip to the GPU, and short enough to copy within a frame. */
 const BLOCK_SECONDS = 10;
-/** For each thread. Cancelling waits for a block, and much shorter ones would repeat too much of the network's context. */
+/** Cancelling waits for a block, and much shorter ones would repeat too much of the network's context. */
 const NEURAL_CPU_BLOCK_SECONDS = 5;
 
 /** Feeds songs to the worker, one at a time. */
@@ -52,8 +52,8 @@ export class Analyzer {
       const { device, threads, limits } = await worker.call("begin", this.choice, method, audio.sampleRate);
       if (!isLatest()) return undefined;
       listener.onBegin?.(limits);
-      const blockSeconds =
-        method === "neural" && device.kind === "cpu" ? threads * NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS;
+      const isSlow = method === "neural" && device.kind === "cpu";
+      const blockSeconds = threads * (isSlow ? NEURAL_CPU_BLOCK_SECONDS : BLOCK_SECONDS);
       const nextLength = (done: number): number =>
         job.stopped ? 0 : Math.min(blockSeconds * audio.sampleRate, audio.length - done);
       const send = (done: number, length: number): Promise<ShadedSalience> =>

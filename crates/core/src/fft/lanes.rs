@@ -63,7 +63,7 @@ impl LaneFft {
 
     /// The floats of a block, on any instruction set.
     pub(crate) const fn block_len(points: usize) -> usize {
-        2 * MAX_LANES * points
+        points.saturating_mul(2 * MAX_LANES)
     }
 
     /// The point of a transformed block that holds result `index`. The unscaled inverse is the same, read backwards.

@@ -47,6 +47,11 @@ impl Lines {
         Self { transform, level, input_line, output_line }
     }
 
+    /// About what its tables take at most, which is for a length with a large prime factor.
+    pub(crate) fn table_bytes(&self) -> usize {
+        self.input_line.saturating_mul(32)
+    }
+
     /// How many lines are transformed together.
     pub(crate) fn together(&self) -> usize {
         if matches!(self.transform, Transform::Lanes(_)) { MAX_LANES } else { 1 }

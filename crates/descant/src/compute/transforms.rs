@@ -23,8 +23,8 @@ macro_rules! run_by {
                 let kept = recent::take(|plan: &$cpu| *plan.spec() == self);
                 let mut plan = kept.map_or_else(|| <$cpu>::new(self).map(Box::new), Ok)?;
                 plan.run(input, output)?;
-                // Tables and scratch memory come to a few times the input at most.
-                recent::keep(plan, size_of_val(input).saturating_mul(4).max(1 << 18));
+                let bytes = plan.held_bytes();
+                recent::keep(plan, bytes);
                 Ok(())
             }
 

@@ -14,7 +14,7 @@ use fearless_simd::Level;
 
 use self::step::{Call, Step};
 use super::plan::Pass;
-use super::{Algorithm, ConvSpec, Parameters};
+use super::{Algorithm, Axis, ConvSpec, Parameters};
 use crate::Result;
 use crate::tensor::zeros;
 use crate::workers::Workers;
@@ -78,16 +78,13 @@ impl CpuConv {
         self.workers.bytes()
     }
 
-    /// About all the memory that it holds: scratch, and the weights as the forward pass and input gradient arrange them.
+    /// About all the memory that it holds: that scratch, rearranged weights and tables.
     pub fn held_bytes(&self) -> usize {
-        let copies = (1 + usize::from(self.input_gradient.is_some()))
-            * if self.algorithm == Algorithm::Winograd { 2 } else { 1 };
-        self.spec
-            .weight_shape()
-            .iter()
-            .product::<usize>()
-            .saturating_mul(4 * copies)
-            .saturating_add(self.scratch_bytes())
+        let steps = [Some(&self.forward), self.input_gradient.as_ref(), self.weight_gradient.as_ref()];
+        let Axis { input: bins, kernel: harmonics, .. } = self.spec.axes[1];
+        let table = self.spec.harmonics.map_or(0, |kind| 28 * bins * harmonics * kind.mix_len().unwrap_or(1));
+        let planned: usize = steps.into_iter().flatten().map(|step| step.weight_bytes() + table).sum();
+        planned + size_of_val(&self.anchor[..]) + self.scratch_bytes()
     }
 
     /// Fills `output`.

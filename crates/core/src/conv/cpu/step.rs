@@ -159,6 +159,16 @@ impl Step {
         self.needs
     }
 
+    /// The size of the rearranged weights of a direct pass.
+    pub(super) fn weight_bytes(&self) -> usize {
+        match &self.work {
+            Work::Along(products) => products.iter().map(along::Product::weight_bytes).sum(),
+            Work::Across(product) => product.weight_bytes(),
+            Work::Staged(staged) => staged.inner.weight_bytes(),
+            Work::AlongGradient(_) | Work::AcrossGradient(_) | Work::Spectral(_) => 0,
+        }
+    }
+
     /// The scratch floats to run with: enough for each thread that the budget allows.
     pub(super) fn scratch_len(&self) -> usize {
         let Needs { shared, each_thread } = self.needs;

@@ -41,7 +41,7 @@ impl Long {
     /// Shorter lines fit the second cache, where rustfft is faster.
     const LEAST_POINTS: usize = 1 << 17;
 
-    /// Nothing, unless the line is long and has only small factors.
+    /// Nothing, unless the line is long and makes a matrix whose sides suit [`LaneFft`].
     pub(super) fn new(kind: FftKind, len: usize, level: Level) -> Result<Option<Self>> {
         let (is_real, inverse) = (matches!(kind, FftKind::Rfft | FftKind::Irfft { .. }), kind.is_inverse());
         let points = if is_real { len / 2 } else { len };

@@ -37,7 +37,7 @@ impl CpuFft {
         let (len, values) = (spec.last_length(), spec.input_shape().iter().product());
         let copies_input = matches!(spec.kind(), FftKind::Irfft { .. }) && !outer_axes.is_empty();
         let count = values / if spec.kind() == FftKind::Rfft { len } else { 2 * spec.bins() };
-        // More lines than this share their tables, and keep threads busy.
+        // Four or more lines share their tables, and keep threads busy.
         let long = (count < 4).then(|| Long::new(spec.kind(), len, level));
         let last_axis = match long.transpose()?.flatten() {
             Some(long) => LastAxis::Long(Box::new(long)),
@@ -50,6 +50,16 @@ impl CpuFft {
     /// What it computes.
     pub fn spec(&self) -> &FftSpec {
         &self.spec
+    }
+
+    /// About how much memory it holds, after its runs so far.
+    pub fn held_bytes(&self) -> usize {
+        let tables = match &self.last_axis {
+            LastAxis::Lines(lines) => lines.table_bytes(),
+            LastAxis::Long(long) => 8 * long.line_lens()[0],
+        };
+        let outer: usize = self.spec.outer_axes().map(|(length, _)| 64 * length).sum();
+        tables.saturating_add(outer + size_of_val(&self.spectrum[..]) + self.workers.bytes())
     }
 
     /// Overwrites `output` with the transform of `input`.

@@ -28,6 +28,10 @@ impl Analysis {
         }
     }
 
+    pub(super) fn held_bytes(&self) -> usize {
+        self.fft.table_bytes() + self.workers.bytes()
+    }
+
     /// `fill` turns a frame's spectrum into its column, and is lent a spare float for each bin.
     pub(super) fn run<T: Pod>(
         &mut self,

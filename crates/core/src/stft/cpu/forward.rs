@@ -24,6 +24,11 @@ impl CpuStft {
         &self.spec
     }
 
+    /// About how much memory it holds, after its runs so far.
+    pub fn held_bytes(&self) -> usize {
+        self.analysis.held_bytes()
+    }
+
     /// Overwrites `output` with the spectrum of `input`.
     pub fn run(&mut self, input: &[f32], output: &mut [f32]) -> Result<()> {
         check_len("input", input.len(), self.spec.input_shape())?;

@@ -8,8 +8,11 @@ use crate::fft::FftKind;
 use crate::fft::lines::Lines;
 use crate::stft::IstftSpec;
 use crate::tensor::check_len;
-use crate::transpose::{BLOCK, transpose};
+use crate::transpose::transpose;
 use crate::workers::{Workers, lines_per_task};
+
+/// How many frames to move together: enough to use whole cache lines of the spectrum.
+const BLOCK: usize = 16;
 
 /// Runs an [`IstftSpec`] on the current rayon pool. The result does not depend on the number of threads.
 pub struct CpuIstft {
@@ -35,6 +38,11 @@ impl CpuIstft {
     /// What it computes.
     pub fn spec(&self) -> &IstftSpec {
         &self.spec
+    }
+
+    /// About how much memory it holds, after its runs so far.
+    pub fn held_bytes(&self) -> usize {
+        self.fft.table_bytes() + self.workers.bytes() + size_of_val(self.spec.reciprocal_envelope())
     }
 
     /// Overwrites `output` with the signal whose spectrum is `input`.

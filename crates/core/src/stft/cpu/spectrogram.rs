@@ -25,6 +25,11 @@ impl CpuSpectrogram {
         &self.spec
     }
 
+    /// About how much memory it holds, after its runs so far.
+    pub fn held_bytes(&self) -> usize {
+        self.analysis.held_bytes() + 64 * self.spec.filters().len()
+    }
+
     /// Overwrites `output` with the spectrogram of `input`.
     pub fn run(&mut self, input: &[f32], output: &mut [f32]) -> Result<()> {
         let (spec, options) = (&self.spec, self.spec.options());

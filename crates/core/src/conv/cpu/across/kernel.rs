@@ -58,6 +58,7 @@ impl Tiles<'_> {
         simd: S,
         sums: &mut [f32],
     ) {
+        debug_assert_eq!(ROWS, tile_rows(VECTORS, S::f32s::LEN));
         simd.vectorize(
             #[inline(always)]
             || {

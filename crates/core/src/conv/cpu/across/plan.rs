@@ -2,12 +2,13 @@
 
 use std::array::from_fn;
 
-use super::boxes::{Boxes, flatten, indices};
-use super::columns::Columns;
+use super::boxes::{Boxes, Run, flatten, indices};
+use super::columns::{Channels, Columns};
 use super::kernel::MOST_ROWS;
 use super::sweep::Sweep;
 use crate::conv::plan::Pass;
 use crate::conv::{Axis, ConvSpec, PaddingMode};
+use crate::transpose::Rows;
 use crate::workers::CACHE_LINE;
 
 #[derive(Clone, Copy)]
@@ -129,6 +130,13 @@ impl Plan {
     pub(super) fn step_offsets(&self, taps: &[u32]) -> Vec<u32> {
         let channels = (0..self.depth).map(|channel| (channel * self.channel_stride()) as u32);
         channels.flat_map(|channel| taps.iter().map(move |tap| channel + tap)).collect()
+    }
+
+    /// Where a run starts in each of `channels`, in the target or in the output's gradient.
+    #[inline(always)]
+    pub(super) fn target_rows(&self, channels: Channels, run: Run) -> Rows {
+        let plane: usize = self.boxes.sweeps[1..].iter().map(|sweep| sweep.target_len).product();
+        channels.rows(plane, run.item * self.columns.groups * self.columns.targets * plane + run.in_plane)
     }
 
     fn offset(&self, place: [usize; 4]) -> u32 {

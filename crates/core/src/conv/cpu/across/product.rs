@@ -91,6 +91,10 @@ impl Product {
         Ok(Self { plan, level, positions, places, tiles, weights, block_len, fixed, weights_ready: false })
     }
 
+    pub(in crate::conv::cpu) fn weight_bytes(&self) -> usize {
+        self.weights.bytes() + self.tiles.iter().map(|tile| size_of_val(&tile.picks[..])).sum::<usize>()
+    }
+
     /// The scratch floats for the sums, the staged slice, and results on their way to the target.
     fn parts(&self) -> [usize; 3] {
         let sums = (self.plan.boxes.positions() + MOST_ROWS) * self.plan.columns.width() + MAX_LANES;
@@ -196,11 +200,9 @@ impl Product {
             #[inline(always)]
             || {
                 let Plan { boxes, columns, .. } = &self.plan;
-                let plane: usize = boxes.sweeps[1..].iter().map(|sweep| sweep.target_len).product();
                 for (vector, channels) in columns.vectors(block).enumerate() {
                     for run in boxes.runs(region) {
-                        let mut rows =
-                            channels.rows(plane, run.item * columns.groups * columns.targets * plane + run.in_plane);
+                        let mut rows = self.plan.target_rows(channels, run);
                         for places in self.places[run.in_box..][..run.len].chunks(Turned::MOST) {
                             let results = Turned::new(simd, &sums[vector * columns.lanes..], places, turned);
                             for lane in 0..channels.count {

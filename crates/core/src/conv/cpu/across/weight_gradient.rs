@@ -94,7 +94,6 @@ impl WeightGradient {
     ) {
         let Plan { boxes, columns, .. } = &self.plan;
         let (used, lanes, count) = (boxes.used(region), columns.lanes, sources.len() * self.plan.taps());
-        let plane: usize = boxes.sweeps[1..].iter().map(|sweep| sweep.target_len).product();
         self.plan.clear(region, staged);
         self.plan.stage(simd, call.first, region, (columns.origin(block).0, sources), staged);
         if used > region.iter().map(Range::len).product() {
@@ -104,7 +103,7 @@ impl WeightGradient {
         for (first, vectors) in columns.tiles() {
             for (turned, channels) in turned.chunks_mut(used * lanes).take(vectors).zip(&mut channels) {
                 for run in boxes.runs(region) {
-                    let rows = channels.rows(plane, run.item * columns.groups * columns.targets * plane + run.in_plane);
+                    let rows = self.plan.target_rows(channels, run);
                     let turned = &mut turned[run.in_box * lanes..][..run.len * lanes];
                     rows_to_vectors(simd, (call.second, rows), channels.count, turned);
                 }

@@ -72,6 +72,10 @@ impl Product {
         (self.block_tiles * self.tile * self.layout.columns).next_multiple_of(CACHE_LINE) | CACHE_LINE
     }
 
+    pub(in crate::conv::cpu) fn weight_bytes(&self) -> usize {
+        size_of_val(&self.weights[..])
+    }
+
     /// Room for a row of results, and a list of its segments.
     fn spare_len(&self) -> usize {
         self.layout.row_len() + (3 * self.layout.most_segments()).next_multiple_of(CACHE_LINE)

@@ -66,7 +66,8 @@ impl Lines {
 impl<'a> Tiles<'a> {
     /// The floats in its buffers.
     pub(super) fn scratch_len(plan: &Spectral) -> usize {
-        2 * spectrum_len(plan) + spectrum_len(plan).max(LaneFft::block_len(plan.sizes[0].max(plan.sizes[1])))
+        let spare = spectrum_len(plan).max(LaneFft::block_len(plan.sizes[0].max(plan.sizes[1])));
+        spare.saturating_add(2 * spectrum_len(plan))
     }
 
     pub(super) fn new(plan: &'a Spectral, transform: &'a Transform, buffers: &'a mut [f32]) -> Self {
