@@ -224,6 +224,38 @@ fn edit_lists_delay_and_cut_the_sound() {
 }
 
 #[test]
+fn the_default_sound_track_is_read() {
+    let folder = folder();
+    for name in ["out.mkv", "out.mp4"] {
+        let tracks = "-f lavfi -i aevalsrc=0:d=3 -c:a alac -map 1 -map 0 -disposition:a:0 0 -disposition:a:1 default";
+        assert_converts(&folder, &format!("{tracks} {name}"), 45);
+    }
+}
+
+#[test]
+fn time_counts_from_the_earliest_track() {
+    let (folder, video) = (folder(), "-f lavfi -i testsrc=s=64x48:d=3:r=10 -c:v mpeg4");
+    for offset in ["10", "90000"] {
+        for arguments in ["-c:a flac out.mka", "-c:a alac out.m4a", &format!("{video} -c:a flac out.mkv")] {
+            let (options, name) = arguments.rsplit_once(' ').unwrap();
+            assert_converts(&folder, &format!("{options} -output_ts_offset {offset} {name}"), 45);
+        }
+    }
+    // The video's frames are reordered, so its first is stamped late.
+    let fragmented = folder.ffmpeg(&format!("-i in.wav {video} -bf 2 -movflags frag_keyframe+empty_moov -f mp4 -"));
+    assert_is_sweep(&decode(&fragmented).unwrap(), RATE, 1024, "fragmented video");
+}
+
+#[test]
+fn valid_files_that_cannot_be_read_are_not_called_damaged() {
+    let folder = folder();
+    folder.ffmpeg("-i in.wav -ac 6 -c:a pcm_s16le out.mov");
+    for file in [folder.read("out.mov"), folder.ffmpeg("-i in.wav -f aiff -")] {
+        assert!(matches!(refusal(&file), AudioError::Unsupported(_)), "{}", refusal(&file));
+    }
+}
+
+#[test]
 fn the_itunes_tag_gives_delay_and_length() {
     let boxed = |id: &[u8], body: &[u8]| [&(8 + body.len() as u32).to_be_bytes(), id, body].concat();
     let folder = Folder::new();

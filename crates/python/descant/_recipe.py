@@ -61,11 +61,11 @@ def recipe(
         ends,
         padding_mode,
         per_axis(dilation),
-        groups,
+        index(groups),
         anchor,
         bins_per_octave,
         algorithm,
-        scratch_bytes,
+        None if scratch_bytes is None else index(scratch_bytes),
         device,
     )
 

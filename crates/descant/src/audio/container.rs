@@ -12,7 +12,7 @@ use symphonia::default::formats::{
 use super::error::{damaged, from_symphonia, unsupported};
 use super::signature::{Format, HEAD_BYTES, id3_bytes, recognise};
 use super::wav::Wav;
-use super::{AudioError, mp3, mp4};
+use super::{AudioError, matroska, mp3, mp4};
 use crate::Result;
 
 /// An MP4 index usually comes last, so a piped file has to be held in memory.
@@ -27,6 +27,8 @@ pub(super) struct Container {
     /// The length judged from the size of the file.
     pub seconds_by_size: Option<f64>,
     pub mp4_index: Option<mp4::Index>,
+    /// The tracks that a player would pass over.
+    pub secondary_tracks: Vec<u32>,
 }
 
 impl Container {
@@ -53,14 +55,17 @@ impl Container {
             Format::Aiff => Self::with::<AiffReader>(format, rewind(input, head, head_offset)?),
             Format::Flac => Self::with::<FlacReader>(format, rewind(input, head, head_offset)?),
             Format::Ogg => Self::with::<OggReader>(format, rewind(input, head, head_offset)?),
-            Format::Matroska => Self::with::<MkvReader>(format, rewind(input, head, head_offset)?),
+            Format::Matroska => {
+                let secondary_tracks = matroska::secondary_tracks(&head);
+                Ok(Self { secondary_tracks, ..Self::with::<MkvReader>(format, rewind(input, head, head_offset)?)? })
+            }
             Format::Adts => Self::with::<AdtsReader>(format, rewind(input, head, head_offset)?),
         }
     }
 
     fn with<R: ProbeableFormat<'static>>(format: Format, stream: Stream) -> Result<Self> {
         let packets = R::try_probe_new(stream, FormatOptions::default()).map_err(from_symphonia)?;
-        Ok(Self { format, packets, seconds_by_size: None, mp4_index: None })
+        Ok(Self { format, packets, seconds_by_size: None, mp4_index: None, secondary_tracks: Vec::new() })
     }
 
     fn mp3(input: impl Read + Send + Sync + 'static, seconds_by_size: Option<f64>) -> Result<Self> {
@@ -80,7 +85,11 @@ impl Container {
         // Symphonia's reader expects its probe to have read up to the `ftyp` marker.
         stream.seek(SeekFrom::Start(start))?;
         stream.ignore_bytes(4)?;
-        Ok(Self { mp4_index: Some(index), ..Self::with::<IsoMp4Reader>(Format::Mp4, stream)? })
+        Ok(Self {
+            secondary_tracks: index.secondary_tracks(),
+            mp4_index: Some(index),
+            ..Self::with::<IsoMp4Reader>(Format::Mp4, stream)?
+        })
     }
 }
 

@@ -85,7 +85,10 @@ impl Decoder {
     fn decode_packet(&mut self, samples: &mut Vec<f32>) -> Result<()> {
         let mut packet = match self.container.packets.next_packet() {
             Ok(Some(packet)) if packet.track_id == self.track.id => packet,
-            Ok(Some(_)) => return Ok(()),
+            Ok(Some(other)) => {
+                self.track.timeline.pass_over(&other, self.container.packets.tracks());
+                return Ok(());
+            }
             Ok(None) => return self.end(),
             Err(SymphoniaError::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => return self.end(),
             Err(SymphoniaError::ResetRequired) => return self.start_chained_stream(),
@@ -170,7 +173,8 @@ struct SoundTrack {
 impl SoundTrack {
     fn new(container: &Container) -> Result<Self> {
         let packets = &container.packets;
-        let track = packets.default_track(TrackType::Audio).or_else(|| packets.first_track(TrackType::Audio));
+        let mut tracks = packets.tracks().iter().filter(|track| track.track_type() == Some(TrackType::Audio));
+        let track = tracks.clone().find(|track| !container.secondary_tracks.contains(&track.id)).or(tracks.next());
         let track = track.ok_or(AudioError::NotAudio)?;
         let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());
         let mut parameters = parameters.ok_or(AudioError::NotAudio)?.clone();

@@ -42,7 +42,12 @@ pub(super) fn from_symphonia(error: SymphoniaError) -> Error {
         // Its bit readers report an overrun in this way.
         SymphoniaError::IoError(error) if error.kind() == ErrorKind::Other => damaged(error.to_string()),
         SymphoniaError::IoError(error) => from_io(error),
-        SymphoniaError::Unsupported(what) => unsupported(format!("this variant of the format ({what})")),
+        SymphoniaError::Unsupported(what) => {
+            unsupported(format!("this variant of the format ({})", what.trim_end_matches(" not supported")))
+        }
+        SymphoniaError::DecodeError("isomp4: invalid number of channels") => {
+            unsupported("PCM in MOV that is not mono or stereo")
+        }
         SymphoniaError::DecodeError(how) | SymphoniaError::LimitError(how) => damaged(how),
         other => damaged(other.to_string()),
     }

@@ -7,6 +7,7 @@ mod container;
 mod decoder;
 mod error;
 pub(crate) mod folder;
+mod matroska;
 mod mp3;
 mod mp4;
 mod signature;

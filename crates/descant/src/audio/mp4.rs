@@ -46,9 +46,23 @@ impl Index {
         }
     }
 
-    /// The placing of a track, from its edit list or else from iTunes' tag.
+    /// The tracks that are not enabled, which is how a second language is marked.
+    pub fn secondary_tracks(&self) -> Vec<u32> {
+        let is_disabled =
+            |track: &&[u8]| children(track, b"tkhd").any(|body| body.get(3).is_some_and(|flags| flags & 1 == 0));
+        let disabled = children(&self.0, b"trak").filter(is_disabled);
+        disabled.filter_map(|track| Some(after_dates(track, b"tkhd")? as u32)).collect()
+    }
+
+    /// The placing of a track, counted from the start of the earliest one.
     pub fn edit(&self, track_id: u32) -> Option<Edit> {
-        let track = self.track(track_id)?;
+        let leads = children(&self.0, b"trak").map(|track| self.placing(track).map_or(0.0, |edit| edit.lead_seconds));
+        let (edit, earliest) = (self.placing(self.track(track_id)?)?, leads.fold(f64::INFINITY, f64::min));
+        Some(Edit { lead_seconds: edit.lead_seconds - earliest, ..edit })
+    }
+
+    /// From the track's edit list, or else from iTunes' tag.
+    fn placing(&self, track: &[u8]) -> Option<Edit> {
         let media_scale = after_dates(children(track, b"mdia").next()?, b"mdhd").filter(|&scale| scale > 0)? as f64;
         let listed = self.listed_edit(track, media_scale);
         listed.filter(|edit| edit.cut_seconds > 0.0).or_else(|| self.itunes_edit(media_scale)).or(listed)
@@ -131,6 +145,6 @@ fn after_dates(parent: &[u8], id: &[u8; 4]) -> Option<u64> {
     body.get(offset..offset + 4).map(big_endian)
 }
 
-fn big_endian(bytes: &[u8]) -> u64 {
+pub(super) fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

@@ -42,6 +42,10 @@ fn by_mark(head: &[u8]) -> Option<Result<Format, AudioError>> {
     let word = |at: usize| head.get(at..at + 4).unwrap_or_default();
     Some(match (word(0), word(4), word(8)) {
         (b"RIFF" | b"RF64" | b"BW64", _, b"WAVE") => Ok(Format::Wav),
+        // The lengths that ffmpeg and sox write to a pipe.
+        (b"FORM", [0, 0, 0, 0] | [0x7f, 0, 0, _], b"AIFF" | b"AIFC") => {
+            unsupported("AIFF with no length in its header")
+        }
         (b"FORM", _, b"AIFF" | b"AIFC") => Ok(Format::Aiff),
         (b"fLaC", ..) => Ok(Format::Flac),
         // Symphonia would search the whole file for a stream that it knows. The first packet starts at byte 28.

@@ -23,6 +23,10 @@ pub(super) struct Timeline {
     /// Where timestamp 0 lies, if the file says.
     origin: Option<f64>,
     delay: f64,
+    /// The earliest timestamp of other tracks before this one began.
+    others_start: f64,
+    /// Whether the first packet may be stretched to wait for a video's reordered frames, and is the only one so far.
+    may_be_stretched: bool,
     /// Where the recording ends, if an edit list says.
     end: Option<f64>,
     /// The timestamp after the padding that an MP3 header announces.
@@ -43,19 +47,29 @@ impl Timeline {
     pub fn new(container: &Container, track: &Track, codec: &dyn Codec) -> Self {
         let sample_rate = f64::from(codec.sample_rate());
         let edit = container.mp4_index.as_ref().and_then(|index| index.edit(track.id));
-        let ticks_to_samples = |base: TimeBase| sample_rate * f64::from(base.numer.get()) / f64::from(base.denom.get());
         let padded_frames = track.num_frames.map(|frames| frames as i64 + i64::from(track.padding.unwrap_or(0)));
         Self {
             format: container.format,
             sample_rate,
-            samples_per_tick: track.time_base.map_or(1.0, ticks_to_samples),
+            samples_per_tick: track.time_base.map_or(1.0, |base| sample_rate * seconds_per_tick(base)),
             origin: edit.map(|edit| (edit.lead_seconds - edit.cut_seconds) * sample_rate),
             delay: codec.delay().into(),
             end: edit.and_then(|edit| Some(((edit.lead_seconds + edit.seconds?) * sample_rate).round())),
             padded_mp3_end: padded_frames.filter(|_| container.format == Format::Mp3),
+            others_start: f64::INFINITY,
+            may_be_stretched: container.format == Format::Mp4 && edit.is_none(),
             cursor: None,
             lost_packet: false,
             silence_so_far: 0.0,
+        }
+    }
+
+    /// Takes in a packet of another of the `tracks`.
+    pub fn pass_over(&mut self, packet: &Packet, tracks: &[Track]) {
+        let track = tracks.iter().filter(|_| self.origin.is_none()).find(|track| track.id == packet.track_id);
+        if let Some(base) = track.and_then(|track| track.time_base) {
+            self.others_start =
+                self.others_start.min(packet.pts.get() as f64 * seconds_per_tick(base) * self.sample_rate);
         }
     }
 
@@ -75,6 +89,7 @@ impl Timeline {
             _ if first < 0.0 => 0.0,
             // A piece cut from a longer stream keeps its timestamps.
             Format::Ogg | Format::Flac => -first - self.delay,
+            Format::Mp4 | Format::Matroska => -first.min(self.others_start.max(0.0)) - self.delay,
             _ => -self.delay,
         });
     }
@@ -90,8 +105,12 @@ impl Timeline {
             return Ok(Placement { silence_before: 0, frames: 0..0 });
         }
         let ticks = packet.pts.get() as f64 + packet.trim_start.get() as f64;
-        let stamped = (self.origin.unwrap_or(0.0) + ticks * self.samples_per_tick).round();
+        let mut stamped = (self.origin.unwrap_or(0.0) + ticks * self.samples_per_tick).round();
         let cursor = self.cursor.unwrap_or(stamped.min(0.0));
+        if self.cursor.is_some() && std::mem::take(&mut self.may_be_stretched) && !self.lost_packet && stamped > cursor
+        {
+            (self.origin, stamped) = (self.origin.map(|origin| origin + cursor - stamped), cursor);
+        }
         let jitter = if std::mem::take(&mut self.lost_packet) { 0.0 } else { self.jitter() };
         let start = if stamped > cursor + jitter { stamped } else { cursor };
         if self.format == Format::Ogg && jitter > 0.0 && start > cursor {
@@ -121,4 +140,8 @@ impl Timeline {
             _ => 0.0,
         }
     }
+}
+
+fn seconds_per_tick(base: TimeBase) -> f64 {
+    f64::from(base.numer.get()) / f64::from(base.denom.get())
 }
