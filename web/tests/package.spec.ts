@@ -115,7 +115,11 @@ for (const workers of ["allowed", "broken"]) {
         }
         return { same: results[0] === results[1], answers };
       },
-      [scale, workers, [...withTensorNegated(readFileSync(inRepository("crates/core/models/salience.safetensors")), "trunk.logit")]] as const,
+      [
+        scale,
+        workers,
+        [...withTensorNegated(readFileSync(inRepository("crates/core/models/salience.safetensors")), "trunk.logit")],
+      ] as const,
     );
     expect(found).toEqual({ same: true, answers: workers === "broken" ? 0 : 9 });
   });

@@ -229,8 +229,9 @@ mod tests {
         let first = resample(&input, 44_100, 16_000, 500);
         resample(&[f32::NAN; 5000], 44_100, 16_000, 500);
         Resampler::prompt(44_100, 16_000).unwrap().finish(&mut Vec::new());
-        assert_eq!(SPARE_FILTERS.with_borrow(Vec::len), 1);
         assert_eq!(resample(&input, 44_100, 16_000, 500), first);
+        let take = || SPARE_FILTERS.with_borrow_mut(|spares| spares.take(|_: &BlockFilter| true)).is_some();
+        assert_eq!([take(), take()], [true, false]);
     }
 
     #[test]
