@@ -239,7 +239,10 @@ test("a ten-minute song fills in, can be cancelled, and loses no note", async ({
     }).observe(label, { childList: true });
   });
   await page.locator("#file").setInputFiles(info.outputPath("long.wav"));
-  await expect(page.locator("#status")).toContainText(/Stopped early\. Analysed the first 0:10/);
+  // Two blocks are under way by then, each with 5 s for each thread.
+  const seconds = 10 * Math.min(8, await page.evaluate(() => navigator.hardwareConcurrency));
+  const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  await expect(page.locator("#status")).toContainText(`Stopped early. Analysed the first ${clock}`);
   await expect.poll(async () => (await countPixels(page)).notes).toBeGreaterThan(3000);
   expect((await downloadKeys(page)).slice(0, 8)).toEqual(SCALE);
 
