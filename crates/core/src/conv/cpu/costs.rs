@@ -26,14 +26,11 @@ impl CpuCosts {
         gathers: &[Gather],
         winograd: bool,
     ) -> (f64, Option<across::Plan>) {
-        let along = self.along(pass, gathers, winograd);
-        let plan =
-            (!winograd).then(|| across::Plan::new(spec, pass, self.lanes)).flatten().filter(|plan| plan.cost() < along);
-        (plan.map_or(along, |plan| plan.cost()), plan)
-    }
-
-    pub(super) fn along(&self, pass: Pass, gathers: &[Gather], winograd: bool) -> f64 {
-        gathers.iter().map(|gather| self.gather_cost(gather, pass == Pass::WeightGradient, winograd)).sum()
+        let along = gathers.iter().map(|gather| self.gather_cost(gather, pass == Pass::WeightGradient, winograd)).sum();
+        match (!winograd).then(|| across::Plan::cheapest(spec, pass, self.lanes)).flatten() {
+            Some((cost, plan)) if cost < along => (cost, Some(plan)),
+            _ => (along, None),
+        }
     }
 
     fn gather_cost(&self, gather: &Gather, is_weights: bool, winograd: bool) -> f64 {

@@ -193,7 +193,8 @@ mod tests {
             for (&level, grouped) in levels.iter().flat_map(|level| [(level, false), (level, true)]) {
                 let step = |pass| {
                     let plan = across::Plan::with(spec, pass, crate::simd::lanes(level), grouped)?;
-                    Some(Step::across(spec, plan, pass, false, level).unwrap())
+                    let work = step::Work::across(spec, plan, pass, false, level).unwrap();
+                    Some(Step::within_budget(spec, work, true).unwrap())
                 };
                 let mut conv = CpuConv::build(spec.clone(), false, level).unwrap();
                 conv.forward = step(Pass::Forward).unwrap();

@@ -51,13 +51,45 @@ pub(super) struct Step {
     pub(super) parallel: bool,
 }
 
-enum Work {
+pub(super) enum Work {
     Along(Vec<along::Product>),
     AlongGradient(Box<along::WeightGradient>),
     Across(Box<across::Product>),
     AcrossGradient(Box<across::WeightGradient>),
     Spectral(Box<CpuSpectral>),
     Staged(Box<CpuStaged>),
+}
+
+impl Work {
+    fn along(
+        spec: &ConvSpec,
+        mut gathers: Vec<Gather>,
+        winograd: bool,
+        pass: Pass,
+        fixed_weights: bool,
+        level: Level,
+    ) -> Result<Self> {
+        if pass == Pass::WeightGradient {
+            let gradient = along::WeightGradient::new(gathers.remove(0), winograd, spec.scratch_bytes / 4, level);
+            return Ok(Self::AlongGradient(Box::new(gradient)));
+        }
+        let products = gathers.into_iter().map(|gather| along::Product::new(gather, winograd, fixed_weights, level));
+        products.collect::<Result<_>>().map(Self::Along)
+    }
+
+    pub(super) fn across(
+        spec: &ConvSpec,
+        plan: across::Plan,
+        pass: Pass,
+        fixed_weights: bool,
+        level: Level,
+    ) -> Result<Self> {
+        if pass == Pass::WeightGradient {
+            let gradient = across::WeightGradient::new(plan, spec.scratch_bytes / 4, level);
+            return Ok(Self::AcrossGradient(Box::new(gradient)));
+        }
+        Ok(Self::Across(Box::new(across::Product::new(plan, fixed_weights, level)?)))
+    }
 }
 
 impl Step {
@@ -77,66 +109,31 @@ impl Step {
     }
 
     pub(super) fn new(spec: &ConvSpec, route: Route, pass: Pass, fixed_weights: bool, level: Level) -> Result<Self> {
-        let (parallel, work) = match route {
+        match route {
             Route::Direct { gathers, winograd } => {
                 let (cost, plan) = CpuCosts::new(level).direct(spec, pass, &gathers, winograd);
-                let across = plan.and_then(|plan| Self::across(spec, plan, pass, fixed_weights, level).ok());
-                let step =
-                    across.map_or_else(|| Self::along(spec, gathers, winograd, pass, fixed_weights, level), Ok)?;
-                return Ok(Self { parallel: cost > Self::SERIAL_CYCLES, ..step });
+                let step = |work| Self::within_budget(spec, work, cost > Self::SERIAL_CYCLES);
+                // A box may not fit a small budget.
+                if let Some(Ok(across)) =
+                    plan.map(|plan| Work::across(spec, plan, pass, fixed_weights, level).and_then(step))
+                {
+                    return Ok(across);
+                }
+                step(Work::along(spec, gathers, winograd, pass, fixed_weights, level)?)
             }
             Route::Spectral(plan, blocks) => {
-                let points = plan.whole().spectra().iter().sum::<u64>() * plan.points() as u64;
-                (points > 1 << 15, Work::Spectral(Box::new(CpuSpectral::new(*plan, blocks, level)?)))
+                let parallel = plan.whole().spectra().iter().sum::<u64>() * plan.points() as u64 > 1 << 15;
+                Self::within_budget(spec, Work::Spectral(Box::new(CpuSpectral::new(*plan, blocks, level)?)), parallel)
             }
             Route::Staged(staged) => {
                 let staged = CpuStaged::new(*staged, pass, fixed_weights, level)?;
-                (staged.inner.parallel, Work::Staged(Box::new(staged)))
+                let parallel = staged.inner.parallel;
+                Self::within_budget(spec, Work::Staged(Box::new(staged)), parallel)
             }
-        };
-        Ok(Self { parallel, ..Self::within_budget(spec, work)? })
+        }
     }
 
-    pub(super) fn along(
-        spec: &ConvSpec,
-        mut gathers: Vec<Gather>,
-        winograd: bool,
-        pass: Pass,
-        fixed_weights: bool,
-        level: Level,
-    ) -> Result<Self> {
-        let work = if pass == Pass::WeightGradient {
-            Work::AlongGradient(Box::new(along::WeightGradient::new(
-                gathers.remove(0),
-                winograd,
-                spec.scratch_bytes / 4,
-                level,
-            )))
-        } else {
-            let products =
-                gathers.into_iter().map(|gather| along::Product::new(gather, winograd, fixed_weights, level));
-            Work::Along(products.collect::<Result<_>>()?)
-        };
-        Self::within_budget(spec, work)
-    }
-
-    pub(super) fn across(
-        spec: &ConvSpec,
-        plan: across::Plan,
-        pass: Pass,
-        fixed_weights: bool,
-        level: Level,
-    ) -> Result<Self> {
-        let work = match pass {
-            Pass::WeightGradient => {
-                Work::AcrossGradient(Box::new(across::WeightGradient::new(plan, spec.scratch_bytes / 4, level)))
-            }
-            _ => Work::Across(Box::new(across::Product::new(plan, fixed_weights, level)?)),
-        };
-        Self::within_budget(spec, work)
-    }
-
-    fn within_budget(spec: &ConvSpec, work: Work) -> Result<Self> {
+    pub(super) fn within_budget(spec: &ConvSpec, work: Work, parallel: bool) -> Result<Self> {
         let budget = spec.scratch_bytes / 4;
         let needs = match &work {
             Work::Along(products) => Needs {
@@ -152,7 +149,7 @@ impl Step {
         if needs.shared + needs.each_thread > budget {
             return Err(too_little_scratch(4 * (needs.shared + needs.each_thread) as u64, spec.scratch_bytes));
         }
-        Ok(Self { work, needs, budget, parallel: true })
+        Ok(Self { work, needs, budget, parallel })
     }
 
     pub(super) fn needs(&self) -> Needs {

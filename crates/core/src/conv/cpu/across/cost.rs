@@ -5,7 +5,7 @@ use super::plan::Plan;
 use crate::conv::plan::Pass;
 
 impl Plan {
-    pub(in crate::conv::cpu) fn cost(&self) -> f64 {
+    pub(super) fn cost(&self) -> f64 {
         let Self { boxes, columns, pass, .. } = self;
         let (lanes, covered, is_weights) = (columns.lanes, boxes.covered(), *pass == Pass::WeightGradient);
         let [count, sources, slices, blocks] =

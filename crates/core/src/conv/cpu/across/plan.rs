@@ -30,11 +30,12 @@ impl Plan {
     /// Fewer tasks than this leave threads idle.
     const TASKS: usize = 8;
 
-    /// The cheaper of the two ways to fill the lanes, if either suits.
-    pub(in crate::conv::cpu) fn new(spec: &ConvSpec, pass: Pass, lanes: usize) -> Option<Self> {
+    /// The cheaper of the two ways to fill the lanes, with its cost, if either suits.
+    pub(in crate::conv::cpu) fn cheapest(spec: &ConvSpec, pass: Pass, lanes: usize) -> Option<(f64, Self)> {
         let ways =
             [false, true].into_iter().filter(|&grouped| spec.harmonics.is_none() && (!grouped || spec.groups > 1));
-        ways.filter_map(|grouped| Self::with(spec, pass, lanes, grouped)).min_by(|a, b| a.cost().total_cmp(&b.cost()))
+        let plans = ways.filter_map(|grouped| Self::with(spec, pass, lanes, grouped));
+        plans.map(|plan| (plan.cost(), plan)).min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     pub(in crate::conv::cpu) fn with(spec: &ConvSpec, pass: Pass, lanes: usize, grouped: bool) -> Option<Self> {
@@ -63,13 +64,8 @@ impl Plan {
 
         let share = columns.blocks().saturating_mul(positions) / Self::TASKS;
         let most_positions = match pass {
-            Pass::WeightGradient => {
-                if grouped {
-                    1024
-                } else {
-                    384
-                }
-            }
+            Pass::WeightGradient if grouped => 1024,
+            Pass::WeightGradient => 384,
             _ => (Self::SUMS / columns.width()).min(share.clamp(96, 1024)),
         };
         let boxes = Boxes::new(
