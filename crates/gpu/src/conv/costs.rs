@@ -1,26 +1,25 @@
 //! The cost model by which `Auto` chooses on a GPU, in multiply-adds. It counts work, and the tuner fits the
 //! balance between direct and FFT convolution to a device.
 
-use descant_core::conv::plan::{Blocks, Gather, Pass, Spectral, SpectralCosts, Target};
+use descant_core::conv::plan::{Gather, Pass, SpectralCosts, Target};
 use descant_core::conv::{Algorithm, ConvSpec};
-use descant_shaders::{Knob, Mix, Product, RowTile, Variants};
+use descant_shaders::{Knob, Product, RowTile, Variants};
 
 use super::direct::row_tile;
-use super::spectral::{is_fused, scratch_spectra, trips};
+use super::spectral::GpuSpectralCosts;
 use crate::Context;
-use crate::work::MAX_TURNS;
 
 /// The multiply-adds that a desktop GPU does while it moves a byte of its memory.
-const BYTE: f64 = 8.0;
+pub(super) const BYTE: f64 = 8.0;
 /// And while it loads a float from a cache.
-const LOAD: f64 = 8.0;
+pub(super) const LOAD: f64 = 8.0;
 /// And while it starts a dispatch and drains it.
-const DISPATCH: f64 = 3e7;
+pub(super) const DISPATCH: f64 = 3e7;
 /// What each of Winograd's multiplies costs over a plain one, as fewer of them share a load and staging transforms.
 const WINOGRAD: f64 = 1.4;
 
 pub(super) struct GpuCosts {
-    binding_floats: u64,
+    spectral: GpuSpectralCosts,
     variants: Variants,
     pass: Pass,
     asks_for_winograd: bool,
@@ -29,7 +28,7 @@ pub(super) struct GpuCosts {
 impl GpuCosts {
     pub(super) fn new(context: &Context, spec: &ConvSpec, pass: Pass) -> Self {
         Self {
-            binding_floats: context.binding_floats() as u64,
+            spectral: GpuSpectralCosts::new(context),
             variants: *context.variants(),
             pass,
             asks_for_winograd: *spec == spec.with_algorithm(Algorithm::Winograd),
@@ -65,53 +64,6 @@ impl Target for GpuCosts {
     }
 
     fn spectral_costs(&self) -> &dyn SpectralCosts {
-        self
-    }
-}
-
-impl SpectralCosts for GpuCosts {
-    fn good_size(&self, len: usize) -> usize {
-        len.next_power_of_two()
-    }
-
-    fn transform(&self, sizes: [usize; 3], _: [usize; 3]) -> f64 {
-        let points = sizes.iter().product::<usize>() as f64;
-        points * (16.0 * BYTE * trips(sizes) as f64 + 5.0 * points.log2())
-    }
-
-    fn product(&self, plan: &Spectral, blocks: &Blocks) -> f64 {
-        let (whole, points) = (plan.whole(), plan.points() as f64);
-        let [first, second, target] = whole.spectra().map(|count| count as f64 * points);
-        let runs = [
-            whole.groups.div_ceil(blocks.groups),
-            whole.rows.div_ceil(blocks.rows),
-            whole.columns.div_ceil(blocks.columns),
-            whole.depth.div_ceil(blocks.depth),
-        ];
-        let runs: f64 = runs.iter().map(|&count| count as f64).product();
-        if is_fused(plan) {
-            // The transforms were priced as trips of their own, but they share one.
-            return 2.0 * DISPATCH * runs - 8.0 * BYTE * (first + target);
-        }
-        let [rows, columns] =
-            Mix::new(blocks.rows, blocks.columns, plan.points(), &self.variants).tile().map(|count| count as f64);
-        let terms = target * whole.depth as f64 * (5.0 + 2.0 * LOAD * (1.0 / rows + 1.0 / columns));
-        terms + 8.0 * BYTE * (first + second + target) + DISPATCH * runs * (1 + 3 * trips(plan.sizes)) as f64
-    }
-
-    fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64 {
-        let floats = |spectra: u64| spectra.saturating_mul(2 * plan.points() as u64);
-        let (scratch, kept) = (
-            scratch_spectra(plan, blocks).map(floats),
-            if plan.keeps_second { floats(plan.whole().spectra()[1]) } else { 0 },
-        );
-        // A fused block has no scratch to bound it, so it is bounded here to keep its dispatch short.
-        let fits = scratch.iter().chain([&kept]).all(|&len| len <= self.binding_floats)
-            && floats(blocks.spectra()[2]) <= 1 << 27;
-        if fits && blocks.depth <= MAX_TURNS { 4 * scratch.iter().sum::<u64>() } else { u64::MAX }
-    }
-
-    fn preferred_bytes(&self) -> u64 {
-        128 << 20
+        &self.spectral
     }
 }

@@ -1,12 +1,15 @@
 //! FFT convolution: transform both sources' tiles, mix channels, and transform back. Where there is one term to each
 //! sum and a tile fits a workgroup, the signal makes a single trip through memory.
 
+mod costs;
+
 use std::ops::Range;
 
 use descant_core::conv::PaddingMode;
 use descant_core::conv::plan::{Block, Blocks, Operand, Spectral};
 use descant_shaders::{Access, Kernel, Middle, Mix, WorkgroupFft};
 
+pub(super) use self::costs::GpuSpectralCosts;
 use super::step::Call;
 use crate::fft::passes::{Ends, Finish, Passes, Port, Reach, pass_sizes};
 use crate::params::{Params, params};
