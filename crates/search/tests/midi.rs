@@ -148,3 +148,37 @@ fn irregular_events_that_players_accept_lose_no_note() {
     let overrun = [plain, vec![(9999, vec![0xf0, 0x7f])]].concat();
     assert!(midi_melody(&song(&[overrun])).unwrap_err().to_string().contains("past the end"));
 }
+
+#[test]
+fn a_wrong_length_or_padding_loses_no_track() {
+    let tracks = [play(2, 0, BEAT, TUNE.map(|key| key - 24)), band().remove(0), play(0, 0, BEAT, TUNE)];
+    let whole = song(&tracks);
+    let starts: Vec<usize> = (0..whole.len()).filter(|&at| whole[at..].starts_with(b"MTrk")).collect();
+    assert_eq!((starts.len(), keys(&whole)), (3, TUNE.to_vec()));
+    for start in [0].into_iter().chain(starts.clone()) {
+        let len = u32::from_be_bytes(whole[start + 4..start + 8].try_into().unwrap());
+        let to_the_end = (whole.len() - start - 8) as u32;
+        for wrong in (len.saturating_sub(20)..len + 20).chain([0, to_the_end, u32::MAX]) {
+            let bytes = [&whole[..start + 4], &wrong.to_be_bytes(), &whole[start + 8..]].concat();
+            assert_eq!(midi_melody(&bytes), midi_melody(&whole), "{wrong} for {len} at {start}");
+        }
+    }
+    for at in starts.iter().copied().chain([whole.len()]) {
+        for padding in [&b"\0"[..], &[0x1a; 50], b"XFIH\0\0\0\x04MTrk"] {
+            let bytes = [&whole[..at], padding, &whole[at..]].concat();
+            assert_eq!(midi_melody(&bytes), midi_melody(&whole), "{padding:?} at {at}");
+        }
+    }
+    let renamed = [&whole[..starts[2]], b"MTrX", &whole[starts[2] + 4..]].concat();
+    for bytes in [&renamed, &whole[..starts[2] + 5]] {
+        assert!(midi_melody(bytes).unwrap_err().to_string().contains("only 2 of its 3 tracks"));
+    }
+}
+
+#[test]
+fn a_title_does_not_make_the_tune_a_backing_part() {
+    let (lower, tune) = (play(0, 0, BEAT, TUNE.map(|key| key - 5)), play(1, 0, BEAT, TUNE));
+    let named = |name: &[u8]| keys(&song(&[lower.clone(), [meta(0, 3, name), tune.clone()].concat()]));
+    assert_eq!(named(b"Back in the Valley"), TUNE);
+    assert_ne!(named(b"Backing"), TUNE);
+}

@@ -4,10 +4,8 @@ use std::collections::HashSet;
 
 use super::line::{Note, top_line};
 use super::parts::{Part, Score};
+use super::role::Role;
 
-const TUNE_NAMES: [&str; 8] = ["melod", "vocal", "voice", "vox", "lead", "sopran", "tune", "theme"];
-const BACKING_NAMES: [&str; 10] =
-    ["bass", "drum", "perc", "chord", "accomp", "back", "harmony", "pad", "counter", "arpeg"];
 /// A rest of the tune that is this long is an introduction or a solo, which another part fills.
 const LONG_REST_SECONDS: f64 = 4.0;
 /// A part with a lower likelihood is accompaniment, and fills no rest.
@@ -51,7 +49,6 @@ fn likelihood(part: &Part, line: &[Note], song_seconds: f64, syllables: &[f64]) 
         |test: &dyn Fn(&Note, &Note) -> bool| line.windows(2).filter(|w| test(&w[0], &w[1])).count() as f64 / notes;
     let keys = line.iter().map(|note| note.key).collect::<HashSet<_>>().len() as f64;
     let notes_a_second = notes / (line[line.len() - 1].end - line[0].start);
-    let is_named = |names: &[&str]| f64::from(names.iter().any(|name| part.name.contains(name)));
 
     let alone = notes / part.notes.len() as f64;
     let register =
@@ -61,7 +58,11 @@ fn likelihood(part: &Part, line: &[Note], song_seconds: f64, syllables: &[f64]) 
     let unsingable_pace = ramp(notes_a_second, 5.0, 9.0) + ramp(notes_a_second, 1.0, 0.4);
     let presence = 2.0 * ramp(seconds / song_seconds, 0.0, 0.5) + 1.5 * ramp(keys, 1.0, 6.0) - 3.5;
     let is_bass_or_percussion = f64::from(matches!(part.program, 32..=39 | 112..));
-    let naming = 2.5 * (is_named(&TUNE_NAMES) * (1.0 - is_named(&BACKING_NAMES)) - 0.6 * is_named(&BACKING_NAMES));
+    let naming = match part.role {
+        Some(Role::Tune) => 2.5,
+        Some(Role::Backing) => -1.5,
+        None => 0.0,
+    };
     alone + register + stepwise + 0.7 * varied_rhythm - unsingable_pace + presence - 1.5 * is_bass_or_percussion
         + naming
         + 4.0 * agreement(line, syllables)

@@ -6,6 +6,10 @@
 use super::is_midi;
 use crate::error::{Result, SearchError};
 
+/// The name and length of the first chunk, then the format, the number of tracks and the time division.
+const HEADER_BYTES: usize = 14;
+const TRACK_NAME: &[u8] = b"MTrk";
+
 #[derive(Clone, Copy)]
 pub(super) enum Event<'a> {
     Name(&'a [u8]),
@@ -23,6 +27,7 @@ pub(super) enum Event<'a> {
         key: u8,
         is_down: bool,
     },
+    End,
     Other,
 }
 
@@ -42,19 +47,16 @@ fn unreadable(cause: &str) -> SearchError {
 /// The tracks, all of which start at tick 0.
 pub(super) fn read(bytes: &[u8]) -> Result<(Timing, Vec<Track<'_>>)> {
     let start = bytes.windows(4).position(|word| word == b"MThd").filter(|_| is_midi(bytes));
-    let mut rest = &bytes[start.ok_or_else(|| unreadable("it has no MIDI header"))?..];
-    let (mut header, mut tracks) = (None, Vec::new());
-    while let Some((&[a, b, c, d, size @ ..], after)) = rest.split_first_chunk::<8>() {
-        let (kind, chunk) = (&[a, b, c, d], after.split_at_checked(u32::from_be_bytes(size) as usize));
-        match (kind, chunk) {
-            (b"MThd", Some((body, _))) => header = header.or(body.first_chunk::<6>()),
-            (b"MTrk", Some((body, _))) => tracks.push(read_track(body)?),
-            (b"MThd" | b"MTrk", None) => return Err(unreadable("it is cut short")),
-            _ => {}
-        }
-        rest = chunk.map_or(&[], |(_, next)| next);
+    let file = &bytes[start.ok_or_else(|| unreadable("it has no MIDI header"))?..];
+    let Some((&[.., format, count_high, count_low, high, low], rest)) = file.split_first_chunk::<HEADER_BYTES>() else {
+        return Err(unreadable("it is cut short"));
+    };
+    let (tracks, has_other_bytes) = read_tracks(rest)?;
+    // Some programs miscount their tracks, so only bytes that are no track show that one was lost.
+    let count = usize::from(u16::from_be_bytes([count_high, count_low]));
+    if has_other_bytes && tracks.len() < count {
+        return Err(unreadable(&format!("only {} of its {count} tracks can be found", tracks.len())));
     }
-    let &[_, format, _, _, high, low] = header.ok_or_else(|| unreadable("it is cut short"))?;
     let timing = match high as i8 {
         0.. => Timing::TicksPerBeat(u16::from_be_bytes([high, low]).into()),
         -29 => Timing::TicksPerSecond(30.0 / 1.001 * f64::from(low)),
@@ -75,21 +77,62 @@ fn in_sequence(tracks: Vec<Track<'_>>) -> Track<'_> {
     })
 }
 
-fn read_track(mut bytes: &[u8]) -> Result<Track<'_>> {
+/// Every track, and whether any bytes lay outside them. Real files have wrong lengths and padding between chunks.
+fn read_tracks(mut rest: &[u8]) -> Result<(Vec<Track<'_>>, bool)> {
+    let (mut tracks, mut has_other_bytes) = (Vec::new(), false);
+    while !rest.is_empty() {
+        let stated = split_chunk(rest).filter(|(_, next)| next.is_empty() || split_chunk(next).is_some());
+        let Some(body) = rest.strip_prefix(TRACK_NAME).and_then(|after| after.get(4..)) else {
+            has_other_bytes = true;
+            rest = stated.map_or_else(|| &rest[1 + next_track(&rest[1..])..], |(_, next)| next);
+            continue;
+        };
+        // A length is believed if it leads to another chunk, or to the end of the file.
+        let len = stated.map_or_else(|| next_track(body), |(stated, _)| stated.len());
+        let mut unread = &body[..len];
+        let track = read_track(&mut unread);
+        let has_end = track.as_ref().is_ok_and(|track| matches!(track.last(), Some((_, Event::End))));
+        if stated.is_none() && len == body.len() && !has_end {
+            // Only its length can tell this last track from the padding after it.
+            let (mut stated, _) = split_chunk(rest).ok_or_else(|| unreadable("it is cut short"))?;
+            tracks.push(read_track(&mut stated)?);
+            return Ok((tracks, true));
+        }
+        tracks.push(track?);
+        rest = &body[len - unread.len()..];
+    }
+    Ok((tracks, has_other_bytes))
+}
+
+/// The body of the chunk that `bytes` start with, by its stated length, and what follows it.
+fn split_chunk(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (&[a, b, c, d, len @ ..], after) = bytes.split_first_chunk::<8>()?;
+    let has_name = [a, b, c, d].iter().all(u8::is_ascii_alphanumeric);
+    after.split_at_checked(u32::from_be_bytes(len) as usize).filter(|_| has_name)
+}
+
+/// The offset of the next track's name, or else of the end.
+fn next_track(bytes: &[u8]) -> usize {
+    bytes.windows(TRACK_NAME.len()).position(|word| word == TRACK_NAME).unwrap_or(bytes.len())
+}
+
+/// Takes events from `bytes`, up to and including the one that ends a track.
+fn read_track<'a>(bytes: &mut &'a [u8]) -> Result<Track<'a>> {
     let (mut track, mut tick, mut running_status) = (Vec::new(), 0, None);
-    while let Some(delta) = number(&mut bytes)
+    while let Some(delta) = number(bytes)
         && let Some(&first) = bytes.first()
     {
         tick += delta as u64;
         let status = if first < 0x80 { running_status } else { bytes.split_off_first().copied() };
         let status = status.ok_or_else(|| unreadable("an event has no status"))?;
         running_status = Some(status).filter(|&status| status < 0xf0).or(running_status);
-        let is_end = status == 0xff && bytes.first() == Some(&0x2f);
-        match event(status, &mut bytes) {
-            _ if is_end => return Ok([track, vec![(tick, Event::Other)]].concat()),
-            Some(event) => track.push((tick, event)),
-            None => return Err(unreadable("an event runs past the end of its track")),
+        if status == 0xff && bytes.first() == Some(&0x2f) {
+            *bytes = bytes.get(2..).unwrap_or_default();
+            track.push((tick, Event::End));
+            break;
         }
+        let event = event(status, bytes).ok_or_else(|| unreadable("an event runs past the end of its track"))?;
+        track.push((tick, event));
     }
     Ok(track)
 }

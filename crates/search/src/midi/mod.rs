@@ -4,6 +4,7 @@ mod choice;
 mod events;
 mod line;
 mod parts;
+mod role;
 
 use descant_core::melody::Melody;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Note;
 use super::events::{self, Event, Timing, Track};
 use super::line::LEGATO_SECONDS;
+use super::role::Role;
 use crate::MAX_SONG_SECONDS;
 use crate::error::{Result, SearchError};
 
@@ -16,8 +17,8 @@ const MIN_NOTE_SECONDS: f64 = 0.05;
 /// What one channel of one track plays.
 #[derive(Default)]
 pub(super) struct Part {
-    /// The track's name, in lower case.
-    pub name: String,
+    /// What the track's name says that it plays.
+    pub role: Option<Role>,
     /// The General MIDI instrument, counted from 0.
     pub program: u8,
     /// In order of start, and never empty.
@@ -47,11 +48,11 @@ fn read_track(track: &Track, clock: &Clock, score: &mut Score) {
     let mut parts: BTreeMap<u8, Part> = BTreeMap::new();
     // The number in its part of the note that each channel and key is playing, and whether the key was already down.
     let mut held: BTreeMap<(u8, u8), (usize, bool)> = BTreeMap::new();
-    let (mut name, mut now) = (String::new(), 0.0);
+    let (mut role, mut now) = (None, 0.0);
     for &(tick, event) in track {
         now = clock.seconds(tick);
         match event {
-            Event::Name(text) => name = String::from_utf8_lossy(&text[..text.len().min(100)]).to_lowercase(),
+            Event::Name(text) => role = Role::from_name(&String::from_utf8_lossy(&text[..text.len().min(100)])),
             Event::Words if tick > 0 => score.syllables.push(now),
             Event::Program { channel, program } => parts.entry(channel).or_default().program = program,
             Event::Key { channel, key, is_down } if channel != DRUMS => {
@@ -81,7 +82,7 @@ fn read_track(track: &Track, clock: &Clock, score: &mut Score) {
             }
             next_start = chord[0].start;
         }
-        score.parts.push(Part { name: name.clone(), ..part });
+        score.parts.push(Part { role, ..part });
     }
 }
 
