@@ -226,3 +226,62 @@ fn a_killed_indexer_loses_nothing_that_was_stored() {
     assert_eq!(listed(&folder).into_iter().collect::<BTreeSet<_>>().len(), 2151);
     assert!(!draft.exists());
 }
+
+#[test]
+fn a_song_that_is_gone_is_marked_until_it_is_found_again() {
+    let folder = library();
+    folder.succeeds("index ix songs");
+    folder.write("a.wav", hum("Scarborough Fair", 6..14, 1.0, 0.0));
+    let best = || lines(&folder.succeeds("search ix a.wav --format json"))[0]["matches"][0].clone();
+    assert_eq!(best()["missing"], false);
+
+    fs::rename(folder.path("songs"), folder.path("moved")).unwrap();
+    assert_eq!((file_name(&best()), &best()["missing"]), ("fair.mid", &true.into()));
+    assert_mentions(&folder.succeeds("search ix a.wav"), &["   1  ", "fair.mid  (missing)"]);
+    assert_eq!(folder.succeeds("index ix --list").matches("(missing)").count(), 3);
+
+    // The recording's melody is now a little different, as with another model.
+    assert_mentions(&run(&folder, "index ix moved --method classic").1, &["0 added, 0 updated", "3 moved"]);
+    assert_eq!(listed(&folder), ["fair.mid", "grace", "sakura.wav"]);
+    assert!(best()["missing"] == false && best()["song"].as_str().unwrap().contains("moved"));
+}
+
+#[test]
+fn a_copy_is_a_song_of_its_own_until_the_original_is_gone() {
+    let folder = library();
+    folder.succeeds("index ix songs/fair.mid");
+    folder.write("copy/renamed.mid", folder.read("songs/fair.mid"));
+    assert_mentions(&run(&folder, "index ix copy").1, &["1 added"]);
+    assert_eq!(listed(&folder), ["renamed.mid", "fair.mid"]);
+    fs::remove_dir_all(folder.path("songs")).unwrap();
+    assert_mentions(&run(&folder, "index ix copy").1, &["0 unchanged", "1 moved"]);
+    assert_eq!(listed(&folder), ["renamed.mid"]);
+}
+
+#[test]
+fn another_song_of_the_same_name_size_and_time_is_not_taken_for_a_moved_one() {
+    let folder = Folder::new();
+    for (name, title) in [("a/01.wav", "Sakura"), ("b/01.wav", "Alouette")] {
+        folder.write(name, hum(title, 0..5, 1.0, 0.0));
+        fs::File::options().write(true).open(folder.path(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    folder.succeeds("index ix a");
+    fs::remove_dir_all(folder.path("a")).unwrap();
+    assert_mentions(&run(&folder, "index ix b").1, &["1 added"]);
+    let songs = lines(&folder.succeeds("index ix --list --format json"));
+    assert_eq!(songs.iter().map(|song| &song["missing"]).collect::<Vec<_>>(), [true, false]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn titles_and_names_that_are_not_utf8_are_not_missing() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = Folder::new();
+    let title = Song::from_melody("Sakura", &tune("Sakura")).unwrap();
+    IndexFile::new(folder.path("ix")).update(|index| index.insert(title)).unwrap();
+    folder.write("songs/a\\xE9.mid", midi("Sakura"));
+    fs::write(folder.path("songs").join(std::ffi::OsStr::from_bytes(b"caf\xe9.mid")), midi("Alouette")).unwrap();
+    folder.succeeds("index ix songs");
+    assert_eq!(listed(&folder).len(), 3);
+    assert!(!folder.succeeds("index ix --list").contains("missing"));
+}

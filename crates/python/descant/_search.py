@@ -28,6 +28,8 @@ class Match:
     """The query's speed over the song's."""
     alignment: Doubles = field(compare=False, repr=False)
     """Rows of a time in the query and in the song, then each pitch as a MIDI number in the song's key, or NaN."""
+    missing: bool = False
+    """Whether the song's file is no longer at its path."""
 
 
 class Additions(NamedTuple):
@@ -35,6 +37,7 @@ class Additions(NamedTuple):
 
     added: int
     updated: int
+    """Songs whose file had changed or moved."""
     unchanged: int
     skipped: dict[Path, str]
     """Each file that could not be used, and why."""
@@ -51,7 +54,7 @@ class Index:
         return Index, (self.path, self.extractor)
 
     def add(self, *paths: AnyPath) -> Additions:
-        """Adds the MIDI files and recordings, in folders too, that are new or changed.
+        """Adds the MIDI files and recordings, in folders too, that are new, changed or moved.
 
         It raises `ValueError` if the paths hold none at all.
         """

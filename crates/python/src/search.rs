@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use descant::InputError;
 use descant::audio::Decoder;
-use descant::search::{AlignedFrame, IndexFile, Match};
+use descant::search::{AlignedFrame, IndexFile, Match, is_missing};
 use numpy::PyArray2;
 use numpy::ndarray::Array2;
 use pyo3::prelude::*;
@@ -19,8 +19,9 @@ use crate::threads;
 #[pyclass(frozen, module = "descant._native")]
 pub struct Index(descant::search::Index);
 
-/// The song, the score, the start, the end, the transposition, the tempo ratio and the rows of the alignment.
-type Found<'py> = (String, f32, f64, f64, f32, f32, Bound<'py, PyArray2<f64>>);
+/// The song, the score, the start, the end, the transposition, the tempo ratio, the rows of the alignment, and whether
+/// the song's file is missing.
+type Found<'py> = (String, f32, f64, f64, f32, f32, Bound<'py, PyArray2<f64>>, bool);
 
 #[pymethods]
 impl Index {
@@ -44,13 +45,14 @@ impl Index {
             let rows =
                 PyArray2::from_owned_array(py, Array2::from(found.alignment.iter().map(row).collect::<Vec<_>>()));
             let Match { song, score, start_seconds, end_seconds, transposition_semitones, tempo_ratio, .. } = found;
-            (song, score, start_seconds, end_seconds, transposition_semitones, tempo_ratio, rows)
+            let missing = self.0.get(&song).is_some_and(is_missing);
+            (song, score, start_seconds, end_seconds, transposition_semitones, tempo_ratio, rows, missing)
         };
         Ok(threads::run(py, || Ok(self.0.search(&query, top)?))?.into_iter().map(found).collect())
     }
 }
 
-/// The songs added, updated and unchanged, and each file that was skipped with the cause.
+/// The songs added, updated or moved, and unchanged, and each file that was skipped with the cause.
 type Summary = (usize, usize, usize, Vec<(PathBuf, String)>);
 
 #[pyfunction]
@@ -64,7 +66,7 @@ pub fn add_songs(py: Python<'_>, file: PathBuf, paths: Vec<PathBuf>, extractor: 
     })?;
     let summary = summary.map_err(|error| Exception::at(&file, error))?;
     let skipped = summary.skipped.into_iter().map(|skipped| (skipped.path, skipped.error.to_string())).collect();
-    Ok((summary.added, summary.updated, summary.unchanged, skipped))
+    Ok((summary.added, summary.updated + summary.moved, summary.unchanged, skipped))
 }
 
 /// The songs that were removed, and the paths that named none.

@@ -59,3 +59,11 @@ def test_bad_queries_and_files_are_named(index, tmp_path):
         with pytest.raises(ValueError, match="songs.index: .*damaged"):
             use()
     assert index.path.read_bytes() == damaged
+
+
+def test_a_moved_song_is_missing_until_it_is_added_again(index, tmp_path):
+    (tmp_path / "songs").rename(tmp_path / "moved")
+    query = sung(TUNES["leaping"], 220, 0.5)
+    assert [match.missing for match in index.search(query, 16_000)] == [True, True]
+    assert index.add(tmp_path / "moved")[:3] == (0, 2, 0)
+    assert [match.missing for match in index.search(query, 16_000)] == [False, False]

@@ -14,7 +14,7 @@ pub(crate) const REST: u8 = 0;
 const MIDDLE: i32 = 128;
 
 /// One byte a frame: [`REST`], or the pitch in steps around a centre.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Curve {
     /// The MIDI note nearest to the median pitch.
     pub centre: u8,

@@ -25,6 +25,7 @@ mod rank;
 mod scan;
 mod song;
 mod tunes;
+mod twins;
 mod voicing;
 
 pub use error::SearchError;

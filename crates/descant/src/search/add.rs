@@ -1,16 +1,17 @@
 //! Adds files to an index, storing them as it goes.
 
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use descant_search::Song;
+use descant_search::{Index, Song};
 use rayon::prelude::*;
 
 use super::survey::SongFile;
-use super::{IndexFile, Skipped, Survey, read_midi};
+use super::{IndexFile, Skipped, Survey, is_missing, read_midi};
 use crate::audio::Decoder;
 use crate::{Error, Extractor, Melody, Result, Source};
 
@@ -29,12 +30,16 @@ pub struct Summary {
     pub updated: usize,
     /// Songs whose file had the same size and time of modification.
     pub unchanged: usize,
+    /// Songs that the index held under a path which is gone. They count under no other heading.
+    pub moved: usize,
     /// What could not be read or has no melody, in order of path. An earlier version of such a song stays.
     pub skipped: Vec<Skipped>,
 }
 
 impl IndexFile {
     /// Adds the MIDI files and recordings at these paths and in these folders, if they are new or changed.
+    ///
+    /// A song that has moved here loses its entry under the old path.
     ///
     /// Songs are stored along the way, so a run that is interrupted keeps most of its work. An error concerns the index
     /// itself: songs that fail are in the [`Summary`].
@@ -55,8 +60,9 @@ impl IndexFile {
         open: impl Fn(&Path) -> Result<S> + Sync,
     ) -> Result<Summary> {
         let Survey { midi, recordings, unchanged, skipped, stop } = survey;
-        let summary = Summary { unchanged, skipped, ..Summary::default() };
-        let batch = Batch { file: self, songs: Vec::new(), summary, due: Instant::now() + MIN_PAUSE, failure: None };
+        let outcomes = unchanged.into_iter().map(|name| (name, Outcome::Unchanged)).collect();
+        let batch =
+            Batch { file: self, songs: Vec::new(), outcomes, skipped, due: Instant::now() + MIN_PAUSE, failure: None };
         let (batch, has_failed) = (Mutex::new(batch), AtomicBool::new(false));
         let receive = |file: &SongFile, melody: Result<Melody>| {
             let song = melody.and_then(|melody| Ok(Song::from_melody(&file.name, &melody)?.with_stamp(file.stamp)));
@@ -80,11 +86,21 @@ impl IndexFile {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Added,
+    Updated,
+    Unchanged,
+    Moved,
+}
+
 /// The songs that wait for the next store.
 struct Batch<'a> {
     file: &'a IndexFile,
     songs: Vec<Song>,
-    summary: Summary,
+    /// What became of each song that was found, by name.
+    outcomes: HashMap<String, Outcome>,
+    skipped: Vec<Skipped>,
     due: Instant,
     failure: Option<Error>,
 }
@@ -93,7 +109,7 @@ impl Batch<'_> {
     fn push(&mut self, song: std::result::Result<Song, Skipped>) {
         match song {
             Ok(song) => self.songs.push(song),
-            Err(skipped) => self.summary.skipped.push(skipped),
+            Err(skipped) => self.skipped.push(skipped),
         }
         if Instant::now() >= self.due {
             self.store();
@@ -107,17 +123,44 @@ impl Batch<'_> {
         let start = Instant::now();
         let stored = self.file.update(|index| {
             for song in self.songs.drain(..) {
-                let is_new = index.insert(song).is_none();
-                *if is_new { &mut self.summary.added } else { &mut self.summary.updated } += 1;
+                let name = song.name().into();
+                self.outcomes.insert(name, index.insert(song).map_or(Outcome::Added, |_| Outcome::Updated));
             }
         });
         self.failure = stored.err();
         self.due = Instant::now() + MIN_PAUSE.max(start.elapsed() * PAUSE_PER_STORE);
     }
 
+    /// Takes out the entries that the songs of this run left at their old paths.
+    fn forget_old_paths(&mut self) -> Result<()> {
+        let found: HashSet<String> = self.outcomes.keys().cloned().collect();
+        let moves = |index: &Index| -> Vec<[String; 2]> {
+            let twins = index.twins(&found).into_iter().filter(|(old, _)| is_missing(old));
+            twins.map(|(old, new)| [old.name().into(), new.name().into()]).collect()
+        };
+        // An index in which nothing has moved is not written again.
+        if moves(&self.file.read_or_empty()?).is_empty() {
+            return Ok(());
+        }
+        self.file.update(|index| {
+            for [old, new] in moves(index) {
+                index.remove(&old);
+                self.outcomes.insert(new, Outcome::Moved);
+            }
+        })
+    }
+
     fn finish(mut self) -> Result<Summary> {
         self.store();
-        self.summary.skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        self.failure.map_or(Ok(self.summary), Err)
+        self.failure.take().map_or_else(|| self.forget_old_paths(), Err)?;
+        self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        let count = |outcome| self.outcomes.values().filter(|&&other| other == outcome).count();
+        Ok(Summary {
+            added: count(Outcome::Added),
+            updated: count(Outcome::Updated),
+            unchanged: count(Outcome::Unchanged),
+            moved: count(Outcome::Moved),
+            skipped: self.skipped,
+        })
     }
 }

@@ -16,7 +16,7 @@ pub use descant_search::{
     SearchError, Song, Stamp, Tune, is_midi, midi_melody, tunes,
 };
 pub use file::{IndexFile, Removal};
-pub use names::song_name;
+pub use names::{is_missing, song_name};
 pub use survey::Survey;
 
 use crate::{Error, Melody, Result};

@@ -1,7 +1,10 @@
-//! The name under which a file is stored in an index.
+//! The name under which a file is stored in an index, and the way back from a song to its file.
 
 use std::fmt::Write;
+use std::io::ErrorKind;
 use std::path::{self, Path, PathBuf};
+
+use descant_search::{Song, Stamp};
 
 /// The absolute path of a file or folder, so that it has one name from any working directory.
 ///
@@ -20,4 +23,33 @@ pub fn song_name(path: impl AsRef<Path>) -> String {
         chunk.invalid().iter().for_each(|byte| _ = write!(name, "\\x{byte:02X}"));
     }
     name
+}
+
+/// Whether a song came from a file that is no longer at its path. A song that only has a title is never missing.
+pub fn is_missing(song: &Song) -> bool {
+    let is_gone = |path: &Path| {
+        path.metadata().is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+    };
+    song.stamp() != Stamp::default() && is_gone(song.name().as_ref()) && is_gone(&unescaped(song.name()))
+}
+
+/// The path whose bytes [`song_name`] escaped.
+#[cfg(unix)]
+fn unescaped(name: &str) -> PathBuf {
+    use std::os::unix::ffi::OsStringExt;
+    let mut pieces = name.split("\\x");
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte @ 0x80..) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
+            _ => bytes.extend("\\x".bytes().chain(piece.bytes())),
+        }
+    }
+    std::ffi::OsString::from_vec(bytes).into()
+}
+
+/// Other systems have Unicode names.
+#[cfg(not(unix))]
+fn unescaped(name: &str) -> PathBuf {
+    name.into()
 }

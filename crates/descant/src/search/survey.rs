@@ -23,7 +23,8 @@ const MIDI_EXTENSIONS: [&str; 5] = ["kar", "mid", "midi", "rmi", "smf"];
 pub struct Survey {
     pub(super) midi: Vec<SongFile>,
     pub(super) recordings: Vec<SongFile>,
-    pub(super) unchanged: usize,
+    /// The names of the songs that need not be read.
+    pub(super) unchanged: Vec<String>,
     pub(super) skipped: Vec<Skipped>,
     pub(super) stop: Arc<AtomicBool>,
 }
@@ -39,7 +40,7 @@ pub(super) struct SongFile {
 enum Finding {
     Midi(SongFile),
     Recording(SongFile),
-    Unchanged,
+    Unchanged(String),
     Other,
 }
 
@@ -65,7 +66,7 @@ impl Survey {
             match finding {
                 Ok(Finding::Midi(file)) => survey.midi.push(file),
                 Ok(Finding::Recording(file)) => survey.recordings.push(file),
-                Ok(Finding::Unchanged) => survey.unchanged += 1,
+                Ok(Finding::Unchanged(name)) => survey.unchanged.push(name),
                 Ok(Finding::Other) => {}
                 Err(skipped) => survey.skipped.push(skipped),
             }
@@ -98,7 +99,7 @@ impl Survey {
 fn examine(index: &Index, name: String, path: &Path, must_be_song: bool) -> Result<Finding> {
     let stamp = stamp(&path.metadata()?)?;
     if index.get(&name).is_some_and(|song| song.stamp() == stamp) {
-        return Ok(Finding::Unchanged);
+        return Ok(Finding::Unchanged(name));
     }
     let mut head = Vec::new();
     File::open(path)?.take(12).read_to_end(&mut head)?;

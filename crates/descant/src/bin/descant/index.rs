@@ -62,11 +62,14 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
             progress.finish();
             summary
         });
-        let Summary { added, updated, unchanged, skipped, .. } = summary.map_err(at_index)?;
-        if added + updated + unchanged + skipped.len() == 0 {
+        let Summary { added, updated, unchanged, moved, skipped, .. } = summary.map_err(at_index)?;
+        if added + updated + unchanged + moved + skipped.len() == 0 {
             return Err(Failure("no MIDI files or recordings found".into()));
         }
-        let outcome = format!("{added} added, {updated} updated, {unchanged} unchanged, {} skipped", skipped.len());
+        let mut outcome = format!("{added} added, {updated} updated, {unchanged} unchanged, {} skipped", skipped.len());
+        if moved > 0 {
+            outcome += &format!(", {moved} moved");
+        }
         (outcome, skipped.iter().map(|skipped| Failure::at(&skipped.path, &skipped.error)).collect())
     };
     failures.iter().for_each(report::error);

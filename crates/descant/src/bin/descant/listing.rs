@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
-use descant::search::{Index, Match};
+use descant::search::{Index, Match, is_missing};
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -19,6 +19,7 @@ pub enum Layout {
 struct SongLine<'a> {
     song: &'a str,
     seconds: f64,
+    missing: bool,
 }
 
 #[derive(Serialize)]
@@ -37,6 +38,7 @@ struct MatchFields<'a> {
     end_seconds: f64,
     transposition_semitones: f64,
     tempo_ratio: f64,
+    missing: bool,
 }
 
 pub fn write_songs(out: &mut dyn Write, index: &Index, layout: Layout) -> io::Result<()> {
@@ -45,9 +47,10 @@ pub fn write_songs(out: &mut dyn Write, index: &Index, layout: Layout) -> io::Re
         writeln!(out, "{:>8}  song", "length")?;
     }
     for song in index.songs() {
+        let (seconds, missing) = (song.seconds(), is_missing(song));
         match layout {
-            Layout::Table => writeln!(out, "{:>8}  {}", clock(song.seconds()), printable(song.name()))?,
-            Layout::Json => write_line(&mut out, &SongLine { song: song.name(), seconds: song.seconds() })?,
+            Layout::Table => writeln!(out, "{:>8}  {}", clock(seconds), marked(song.name(), missing))?,
+            Layout::Json => write_line(&mut out, &SongLine { song: song.name(), seconds, missing })?,
         }
     }
     out.flush()
@@ -55,22 +58,25 @@ pub fn write_songs(out: &mut dyn Write, index: &Index, layout: Layout) -> io::Re
 
 pub fn write_matches(
     out: &mut dyn Write,
+    index: &Index,
     query: &Path,
     matches: &descant::Result<Vec<Match>>,
     layout: Layout,
 ) -> io::Result<()> {
     let query = &query.to_string_lossy();
+    let missing = |found: &Match| index.get(&found.song).is_some_and(is_missing);
     match (layout, matches) {
         (Layout::Json, _) => {
             let error = matches.as_ref().err().map(ToString::to_string);
-            write_line(out, &QueryLine { query, matches: matches.iter().flatten().map(fields).collect(), error })
+            let matches = matches.iter().flatten().map(|found| fields(found, missing(found))).collect();
+            write_line(out, &QueryLine { query, matches, error })
         }
         (Layout::Table, Err(_)) => Ok(()),
         (Layout::Table, Ok(matches)) => {
             writeln!(out, "{}\nrank  score     start  semitones  tempo  song", printable(query))?;
             for (rank, found) in (1..).zip(matches) {
                 let Match { score, transposition_semitones: shift, tempo_ratio, .. } = found;
-                let (start, song) = (clock(found.start_seconds), printable(&found.song));
+                let (start, song) = (clock(found.start_seconds), marked(&found.song, missing(found)));
                 writeln!(out, "{rank:>4}  {score:.3}  {start:>8}  {shift:>+9.1}  {tempo_ratio:>5.2}  {song}")?;
             }
             Ok(())
@@ -78,7 +84,7 @@ pub fn write_matches(
     }
 }
 
-fn fields(found: &Match) -> MatchFields<'_> {
+fn fields(found: &Match, missing: bool) -> MatchFields<'_> {
     let round = |value: f64, places: i32| (value * 10f64.powi(places)).round() / 10f64.powi(places);
     MatchFields {
         song: &found.song,
@@ -87,6 +93,7 @@ fn fields(found: &Match) -> MatchFields<'_> {
         end_seconds: round(found.end_seconds, 2),
         transposition_semitones: round(found.transposition_semitones.into(), 2),
         tempo_ratio: round(found.tempo_ratio.into(), 3),
+        missing,
     }
 }
 
@@ -98,6 +105,10 @@ fn write_line(out: &mut dyn Write, line: &impl Serialize) -> io::Result<()> {
 fn clock(seconds: f64) -> String {
     let tenths = (seconds * 10.0).round() as u64;
     format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
+}
+
+fn marked(song: &str, missing: bool) -> String {
+    printable(song) + if missing { "  (missing)" } else { "" }
 }
 
 /// Keeps a name on one line, and from steering the terminal.

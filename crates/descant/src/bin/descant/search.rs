@@ -47,7 +47,7 @@ pub fn run(options: &SearchOptions) -> Result<ExitCode> {
             report::error(&Failure::at(Input::named(query).name(), error));
             status = ExitCode::FAILURE;
         }
-        if !output::to_stdout(|out| Ok(listing::write_matches(out, query, &matches, options.format)?))? {
+        if !output::to_stdout(|out| Ok(listing::write_matches(out, &index, query, &matches, options.format)?))? {
             break;
         }
     }
