@@ -69,7 +69,7 @@ fn a_signal_leaves_whole_results_and_no_draft() {
         let mut child = folder.descant(&format!("melody in -o {out} {options}")).spawn().unwrap();
         wait_until(&mut child, || folder.list(&out).iter().any(|name| name.ends_with(".wav")));
         assert_dies_of(signal, child);
-        for name in folder.list(&out).into_iter().filter(|name| name != ".descant.wav.settings") {
+        for name in folder.list(&out) {
             assert!(!name.starts_with('.'), "{name}");
             assert!(folder.read(&format!("{out}/{name}")) == folder.read("whole.wav"), "{name}");
         }

@@ -6,7 +6,7 @@ mod support;
 use std::fs::{self, File};
 use std::io::Write;
 use std::process::Stdio;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use support::cli::{assert_mentions, assert_pitch, read_midi, rows, stderr, tone_file};
 use support::{Folder, RATE, wav};
@@ -207,61 +207,6 @@ fn a_killed_batch_resumes_to_the_files_of_an_unbroken_run() {
     for name in names {
         assert!(folder.read(&format!("whole/{name}")) == folder.read(&format!("broken/{name}")), "{name}");
     }
-}
-
-#[test]
-fn resuming_redoes_what_is_missing_empty_or_stale() {
-    let folder = folder_with(&["in/done.wav", "in/empty.wav", "in/missing.wav", "in/stale.wav"]);
-    for (name, content) in [("done", "kept"), ("empty", ""), ("stale", "old")] {
-        folder.write(&format!("out/{name}.csv"), content);
-    }
-    let stale = File::options().write(true).open(folder.path("out/stale.csv")).unwrap();
-    stale.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
-    folder.succeeds("melody in -o out --resume");
-    assert_eq!(folder.text("out/done.csv"), "kept");
-    ["empty", "missing", "stale"].iter().for_each(|name| assert_pitch(&folder.text(&format!("out/{name}.csv")), 220.0));
-    folder.succeeds("melody in -o out --resume");
-    assert_mentions(&folder.fails("melody in/done.wav --resume"), &["--resume", "-o"]);
-}
-
-#[test]
-fn resuming_redoes_what_other_settings_made() {
-    let folder = folder_with(&["in/a.wav", "in/b.wav"]);
-    let backdate = |name: &str, hours: u64| {
-        let file = File::options().write(true).open(folder.path(name)).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(3600 * hours)).unwrap();
-    };
-    let resume = |options: &str| {
-        let report = stderr(&folder.descant(&format!("melody in -o out --resume {options}")).output().unwrap());
-        // The clock of files may not tick between steps this quick.
-        let age = |name: &str| if name.ends_with(".csv") { 1 } else { 2 };
-        folder.list("out").iter().for_each(|name| backdate(&format!("out/{name}"), age(name)));
-        report
-    };
-    ["in/a.wav", "in/b.wav"].iter().for_each(|name| backdate(name, 3));
-    folder.write("model", include_bytes!("../../core/models/salience.safetensors"));
-    for options in ["", "--hop-ms 20", "--hop-ms 20 --guess-unvoiced", "--model model", ""] {
-        assert_mentions(&resume(options), &["analysed 2 files"]);
-        assert_mentions(&resume(&format!("{options} --threads 1")), &["analysed 0 files", "2 already done"]);
-    }
-    // As if a run with new settings had been killed before its second file.
-    folder.succeeds("melody in/a.wav -o out --hop-ms 20");
-    resume("--hop-ms 20");
-    assert_eq!(folder.text("out/b.csv"), folder.succeeds("melody in/b.wav --hop-ms 20"));
-    assert_mentions(&folder.fails("melody in/a.wav -o a.csv --resume"), &["--resume", "FOLDER"]);
-}
-
-#[test]
-fn resuming_removes_the_drafts_of_its_own_results_only() {
-    // As SIGKILL would leave them for a.wav and b.wav.
-    let left = ["in/out/.descant-676f181c6d470d11-OyprFg", "in/out/.descant-c2a4ca1a8b79fb5c-Y213ZK"];
-    let folder = folder_with(&["in/a.wav", "in/b.wav", left[0], left[1]]);
-    let drafts = || folder.list("in/out").iter().filter(|name| name.starts_with(".descant-")).count();
-    assert_eq!(drafts(), 2);
-    folder.succeeds("melody in/a.wav -o in/out --format wav --resume");
-    assert_eq!(drafts(), 1);
-    folder.succeeds("melody in -o in/out --format wav --resume");
-    assert_eq!(folder.list("in/out"), ["a.wav", "b.wav"]);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! What outlives a process: tuned variants and compiled pipelines.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use descant_files::{Draft, Worth};
 use descant_shaders::{Knob, TEMPLATES, Variants};
 
 use crate::Context;
@@ -103,11 +103,8 @@ impl Entry {
 
     /// Writers take turns, and readers see the old file or the new one.
     pub(crate) fn replace(&self, contents: impl FnOnce() -> Vec<u8>) -> io::Result<()> {
-        fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
-        let turn = File::create(self.path.with_extension("lock"))?;
-        turn.lock()?;
-        let (contents, draft) = (contents(), self.path.with_extension("draft"));
-        fs::write(&draft, [self.key.as_bytes(), Self::checksum(&contents).as_bytes(), &contents].concat())?;
-        fs::rename(draft, &self.path)
+        let draft = Draft::begin(&self.path, Worth::Reproducible)?;
+        let contents = contents();
+        draft.publish_bytes(&[self.key.as_bytes(), Self::checksum(&contents).as_bytes(), &contents].concat())
     }
 }

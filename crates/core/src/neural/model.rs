@@ -16,6 +16,7 @@ const STEM: usize = 8;
 pub struct Model(Arc<Parts>);
 
 struct Parts {
+    checksum: u32,
     front_end: FrontEnd,
     planes: Vec<Plane>,
     logit: Vec<f32>,
@@ -36,6 +37,7 @@ impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut weights = Weights::open(bytes)?;
         let parts = Parts {
+            checksum: crc32fast::hash(bytes),
             front_end: FrontEnd::new(),
             planes: trunk(&mut weights)?,
             logit: weights.take("trunk.logit", &[WIDTH])?,
@@ -44,6 +46,11 @@ impl Model {
         };
         weights.finish()?;
         Ok(Self(Arc::new(parts)))
+    }
+
+    /// The CRC-32 of its file, by which stored results tell one model from another.
+    pub fn checksum(&self) -> u32 {
+        self.0.checksum
     }
 
     /// The tables of its input.

@@ -1,12 +1,12 @@
 //! An index on disk.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use descant_files::{Draft, Worth};
 use descant_search::{HEADER_BYTES, Index, SearchError, check_header};
 
-use super::draft::Draft;
 use super::song_name;
 use crate::{Error, Result};
 
@@ -47,10 +47,13 @@ impl IndexFile {
 
     /// Waits for other writers, applies `change` to the latest songs and stores the result.
     pub fn update<T>(&self, change: impl FnOnce(&mut Index) -> T) -> Result<T> {
-        let draft = Draft::lock(&self.path)?;
+        let draft = Draft::begin(&self.path, Worth::Precious)?;
         let mut index = self.read_or_empty()?;
+        if self.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only").into());
+        }
         let outcome = change(&mut index);
-        draft.publish(&index.to_bytes())?;
+        draft.publish_bytes(&index.to_bytes())?;
         Ok(outcome)
     }
 

@@ -1,7 +1,6 @@
 //! Query by humming: an [`Index`] of songs in memory, and an [`IndexFile`] that keeps one on disk.
 
 mod add;
-mod draft;
 mod file;
 mod names;
 mod survey;

@@ -48,12 +48,13 @@ impl Folder {
         String::from_utf8(self.read(name)).unwrap()
     }
 
-    /// The files in and below a folder, in order, with `/` between the parts of a path.
+    /// The files in and below a folder, in order, with `/` between the parts of a path. Records are left out.
     pub fn list(&self, name: &str) -> Vec<String> {
         let root = self.path(name);
         let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(Result::unwrap);
         let files = entries.filter(|entry| !entry.file_type().is_dir());
-        files.map(|file| file.path().strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/")).collect()
+        let names = files.map(|file| file.path().strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"));
+        names.filter(|name| !name.ends_with(".record")).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Equal for every name of a file: through links, `..`, or letters of another case.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Identity(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBuf);
 
 impl Identity {

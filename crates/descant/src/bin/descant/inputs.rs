@@ -7,7 +7,7 @@ use descant::audio::{self, Decoder, has_audio_content, has_audio_name};
 
 use crate::identity::Identity;
 use crate::report::Failure;
-use crate::{output, stamp};
+use crate::{record, stamp};
 
 /// One recording.
 pub struct Input {
@@ -61,7 +61,7 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
     let (mut inputs, earlier_failures) = (Vec::new(), failures.len());
     for entry in audio::walk(folder, has_audio_name) {
         match entry {
-            Ok(path) if !output::is_draft(&path) && is_audio(&path) && !is_earlier_output(&path) => {
+            Ok(path) if !record::is_bookkeeping(&path) && is_audio(&path) && !is_earlier_output(&path) => {
                 let relative = path.strip_prefix(folder).unwrap_or(&path).into();
                 inputs.push(Input { path: Some(path), relative });
             }

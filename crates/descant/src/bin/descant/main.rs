@@ -1,6 +1,7 @@
 //! The `descant` command.
 
 mod devices;
+mod digest;
 mod eval;
 mod format;
 mod identity;
@@ -15,6 +16,7 @@ mod options;
 mod output;
 mod plan;
 mod progress;
+mod record;
 mod report;
 mod search;
 mod stamp;

@@ -1,19 +1,22 @@
 //! `descant melody`.
 
+mod saving;
 mod summary;
 
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use descant::notes::transcribe;
 use descant::{Analysis, Extractor, formats};
 
+use self::saving::Saving;
 use self::summary::Summary;
 use crate::format::Format;
 use crate::options::{AllSettings, MelodyOptions};
 use crate::plan::{Job, Plan};
 use crate::progress::Progress;
+use crate::record::{self, Origin, Recipe, Status};
 use crate::report::{self, Failure, Result};
 use crate::{output, stamp};
 
@@ -22,21 +25,33 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
     let settings = options.settings()?;
     let mut plan = Plan::new(options)?;
     let mut extractor = Extractor::new(settings.analysis.clone(), options.device())?;
-    let done_before = plan.select(options)?;
-    let Plan { format, jobs, failures, .. } = plan;
+    let recipe = Recipe::new(plan.format, &settings, options.guess_unvoiced)?;
+    let done_before = plan.select(&options.batch, recipe)?;
+    let Plan { format, derives_names, jobs, failures } = plan;
     if format == Format::Png {
         extractor = extractor.keep_salience(formats::PNG_COLUMNS);
     }
     failures.iter().for_each(report::error);
 
-    let writer = Writer { format, settings, guess_unvoiced: options.guess_unvoiced };
+    let saving = Saving {
+        replaces_any: options.force || !derives_names,
+        // A lone `-o FILE` starts no hidden folder, but it keeps the records of an output folder true.
+        keeps_records: derives_names
+            || options.batch.resume
+            || options.output.as_deref().is_some_and(record::is_kept_beside),
+    };
+    let writer = Writer { format, settings, guess_unvoiced: options.guess_unvoiced, recipe, saving };
+    let statuses = vec![OnceLock::new(); jobs.len()];
     let progress = Progress::new(jobs.len(), options.quiet);
     let summary = Mutex::new(Summary::new(done_before, failures.len()));
     extractor.analyze_all(
         jobs.len(),
-        |index| progress.watch(jobs[index].input.open()),
+        |index| {
+            statuses[index].get_or_init(|| jobs[index].input.path().and_then(Status::of));
+            progress.watch(jobs[index].input.open())
+        },
         |index, analysis| {
-            let outcome = writer.save(&jobs[index], analysis, &progress);
+            let outcome = writer.save(&jobs[index], statuses[index].get().copied().flatten(), analysis, &progress);
             let outcome = outcome.inspect_err(|failure| progress.suspend(|| report::error(failure)));
             summary.lock().unwrap_or_else(PoisonError::into_inner).add(&jobs[index], outcome);
         },
@@ -55,21 +70,35 @@ struct Writer {
     format: Format,
     settings: AllSettings,
     guess_unvoiced: bool,
+    recipe: Recipe,
+    saving: Saving,
 }
 
 impl Writer {
-    fn save(&self, job: &Job, analysis: descant::Result<Analysis>, progress: &Progress) -> Result<()> {
+    /// `status` is that of the input before it was read.
+    fn save(
+        &self,
+        job: &Job,
+        status: Option<Status>,
+        analysis: descant::Result<Analysis>,
+        progress: &Progress,
+    ) -> Result<()> {
         let analysis = analysis.map_err(|error| Failure::at(job.input.name(), error))?;
         let Some(path) = &job.output else {
             return progress.suspend(|| output::to_stdout(|out| self.write(out, &analysis))).map(drop);
         };
-        output::to_file(path, |file| {
-            self.write(file, &analysis)?;
-            if self.format == Format::Wav {
-                stamp::append(file)?;
-            }
-            Ok(())
-        })
+        let origin = || Origin::new(job.input.path()?, status?, self.recipe);
+        if self.format == Format::Wav {
+            return self.saving.save(path, origin, |file| {
+                self.write(file, &analysis)?;
+                Ok(stamp::append(file)?)
+            });
+        }
+        // The other formats are small, and some are made on the thread pool. A thread that waits there takes up other
+        // jobs, so it must hold no file's lock: two runs could then wait for each other.
+        let mut bytes = Vec::new();
+        self.write(&mut bytes, &analysis).map_err(|error| Failure::at(path, error))?;
+        self.saving.save(path, origin, |file| Ok(file.write_all(&bytes)?))
     }
 
     fn write(&self, out: &mut dyn Write, Analysis { melody, salience, .. }: &Analysis) -> descant::Result<()> {

@@ -29,16 +29,12 @@ pub fn output_names(inputs: &[&Path], extension: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A hash of a relative path that is the same on every machine.
+/// A hash of a relative path that is the same on every machine and in every release.
 pub fn fingerprint(path: &Path) -> u64 {
-    hash(path.iter().flat_map(|part| part.as_encoded_bytes().iter().chain(b"/")).copied())
-}
-
-/// Unlike the standard library's, this hash is the same in every release.
-pub fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    let bytes = path.iter().flat_map(|part| part.as_encoded_bytes().iter().chain(b"/")).copied();
     // FNV-1a, whose low bits mix poorly until the high ones are folded in.
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step);
+    let hash = bytes.fold(0xcbf2_9ce4_8422_2325, step);
     hash ^ (hash >> 32)
 }
 

@@ -23,6 +23,9 @@ pub struct MelodyOptions {
     /// The output file; with a folder or several inputs, the output folder [default: standard output]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// In an output folder, also replace files that Descant did not write or that have changed since
+    #[arg(long)]
+    pub force: bool,
     /// What to write [default: by the output file's extension, or csv]
     #[arg(long)]
     pub format: Option<Format>,

@@ -1,7 +1,6 @@
 //! Decides what is read and where each result goes, before any work starts.
 
 mod batch;
-mod record;
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal};
@@ -24,8 +23,8 @@ pub struct Job {
 
 pub struct Plan {
     pub format: Format,
-    /// The output folder, unless there is one result with a place of its own.
-    folder: Option<PathBuf>,
+    /// Whether `-o` is a folder, so that the names of the results come from those of the inputs.
+    pub derives_names: bool,
     pub jobs: Vec<Job>,
     /// Why other inputs will not be tried.
     pub failures: Vec<Failure>,
@@ -46,7 +45,7 @@ impl Plan {
                 let format = options.format.map_or_else(|| Format::of_file(path), Ok)?;
                 Self {
                     format,
-                    folder: None,
+                    derives_names: false,
                     jobs: vec![Job { input, output: Some(path.into()) }],
                     failures: Vec::new(),
                 }
@@ -61,7 +60,7 @@ impl Plan {
         if format.is_binary() && io::stdout().is_terminal() {
             return Err(Failure(format!("this format is not text: add -o FILE.{}, or a pipe", format.extension())));
         }
-        Ok(Self { format, folder: None, jobs: vec![Job { input, output: None }], failures: Vec::new() })
+        Ok(Self { format, derives_names: false, jobs: vec![Job { input, output: None }], failures: Vec::new() })
     }
 
     fn for_folder(arguments: &[PathBuf], folder: &Path, format: Format) -> Result<Self> {
@@ -84,7 +83,7 @@ impl Plan {
         let relatives: Vec<&Path> = inputs.iter().map(|input| input.relative.as_path()).collect();
         let outputs = output_names(&relatives, format.extension()).into_iter().map(|name| Some(folder.join(name)));
         let jobs = inputs.into_iter().zip(outputs).map(|(input, output)| Job { input, output }).collect();
-        Ok(Self { format, folder: Some(folder.into()), jobs, failures })
+        Ok(Self { format, derives_names: true, jobs, failures })
     }
 
     /// Drops the jobs whose output is, under any name, one of the inputs.

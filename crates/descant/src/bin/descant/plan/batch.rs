@@ -1,21 +1,20 @@
 //! `--shard` and `--resume`: which of a batch's jobs this run does.
 
-use std::path::Path;
 use std::str::FromStr;
-use std::time::SystemTime;
 
-use super::{Job, Plan, record};
+use rayon::prelude::*;
+
+use super::{Job, Plan};
 use crate::naming::fingerprint;
-use crate::options::MelodyOptions;
-use crate::output;
+use crate::record::{self, Recipe};
 use crate::report::{Failure, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Large batches")]
 pub struct BatchOptions {
-    /// Pass over the inputs whose result is already there, no older than they are and made with these settings
+    /// Pass over the inputs whose result was made from them as they are now, with these settings and this model
     #[arg(long)]
-    resume: bool,
+    pub resume: bool,
     /// Do only part I of N, counted from 1. An input's part depends on its name alone
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -41,30 +40,24 @@ impl FromStr for Shard {
 
 impl Plan {
     /// Drops the jobs of other shards, and those that are done. Returns how many were done.
-    pub fn select(&mut self, options: &MelodyOptions) -> Result<usize> {
-        let BatchOptions { resume, shard } = options.batch;
-        let settings_since = match &self.folder {
-            None if resume || shard.is_some() => {
-                return Err(Failure("--resume and --shard need a folder for the results: add -o FOLDER/".into()));
-            }
-            Some(folder) if !self.jobs.is_empty() => record::update(folder, self.format, options)?,
-            _ => None,
-        };
+    pub fn select(&mut self, &BatchOptions { resume, shard }: &BatchOptions, recipe: Recipe) -> Result<usize> {
         if let Some(Shard { number, count }) = shard {
+            if !self.derives_names {
+                return Err(Failure("--shard needs a folder for the results: add -o FOLDER/".into()));
+            }
             self.jobs.retain(|job| fingerprint(&job.input.relative) % count == number - 1);
         }
         let planned = self.jobs.len();
         if resume {
-            output::remove_drafts(self.jobs.iter().filter_map(|job| job.output.as_deref()));
-            self.jobs.retain(|job| !is_done(job, settings_since));
+            if self.jobs.iter().any(|job| job.output.is_none()) {
+                return Err(Failure("--resume needs a place for the result: add -o FILE or -o FOLDER/".into()));
+            }
+            self.jobs = std::mem::take(&mut self.jobs).into_par_iter().filter(|job| !is_done(job, recipe)).collect();
         }
         Ok(planned - self.jobs.len())
     }
 }
 
-/// Results are renamed into place when whole, but a power cut can leave one empty.
-fn is_done(job: &Job, settings_since: Option<SystemTime>) -> bool {
-    let written = |path: &Path| path.metadata().ok().filter(|file| file.is_file() && file.len() > 0)?.modified().ok();
-    let (input, output) = (job.input.path().and_then(written), job.output.as_deref().and_then(written));
-    input.zip(output).is_some_and(|(input, output)| input <= output && settings_since < Some(output))
+fn is_done(job: &Job, recipe: Recipe) -> bool {
+    job.input.path().zip(job.output.as_deref()).is_some_and(|(input, output)| record::is_done(input, output, recipe))
 }
