@@ -4,6 +4,9 @@ use serde::Serialize;
 
 use crate::melody::Melody;
 
+/// The label of a point whose pitch and voicing are not known. It is left out of every measure.
+pub const UNKNOWN_HZ: f64 = 99_999.0;
+
 /// Half a semitone, the error within which a pitch is right.
 const TOLERANCE_OCTAVES: f64 = 50.0 / 1200.0;
 /// Times this close are one instant, however they were rounded.
@@ -62,7 +65,8 @@ impl Scores {
 ///
 /// Between two points of the estimate, voicing is that of the earlier and pitch is interpolated in cents. A track
 /// that starts late has its first point repeated at time 0. An estimate that ends early holds its last point, except
-/// at the last reference time, where it is unvoiced. An empty estimate is unvoiced throughout.
+/// at the last reference time, where it is unvoiced. An empty estimate is unvoiced throughout. Points labelled
+/// [`UNKNOWN_HZ`] are not scored.
 pub fn score(reference: &PitchTrack, estimate: &PitchTrack) -> Scores {
     let (reference, estimate) = (FromZero::new(reference), FromZero::new(estimate));
     let mut tally = Tally::default();
@@ -138,6 +142,9 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, reference_hz: f64, estimate_hz: f64) {
+        if reference_hz == UNKNOWN_HZ {
+            return;
+        }
         let says_voiced = estimate_hz > 0.0;
         if reference_hz <= 0.0 {
             self.unvoiced += 1;
@@ -188,6 +195,14 @@ mod tests {
             voicing_false_alarm: 1.0 / 3.0,
         };
         assert_eq!(score(&reference, &estimate), expected);
+    }
+
+    #[test]
+    fn unknown_labels_count_in_no_measure() {
+        let reference = track(0.0, 0.01, &[0.0, UNKNOWN_HZ, UNKNOWN_HZ, 220.0, 220.0]);
+        let estimate = track(0.0, 0.01, &[0.0, 330.0, 0.0, 220.0, 440.0]);
+        let known = score(&track(0.0, 0.01, &[0.0, 220.0, 220.0]), &track(0.0, 0.01, &[0.0, 220.0, 440.0]));
+        assert_eq!((score(&reference, &estimate), known.overall_accuracy), (known, 2.0 / 3.0));
     }
 
     #[test]

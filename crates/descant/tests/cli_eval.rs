@@ -56,3 +56,23 @@ fn a_missing_or_unreadable_file_gives_no_score() {
     assert_mentions(&folder.fails("eval out labels"), &["out", "CLIP.f0.csv"]);
     assert_mentions(&folder.fails("eval nowhere out"), &["nowhere"]);
 }
+
+#[test]
+fn unknown_labels_are_not_scored() {
+    let folder = Folder::new();
+    folder.write("labels/blind.f0.csv", track(&[99_999.0; 4]));
+    folder.write("out/blind.csv", track(&[220.0; 4]));
+    assert_mentions(&folder.fails("eval labels out"), &["labels", "every label is 99999"]);
+    folder.write("labels/a.f0.csv", ",t,f\n0,0.0,\n1,0.01,99999.0\n2,0.02,220.0\n3,0.03,220.0\n4,0.04,220.0\n");
+    folder.write("out/a.csv", track(&[0.0, 330.0, 220.0, 220.0, 440.0]));
+    let table = folder.succeeds("eval labels out");
+    [["Clips", "1"], ["Overall", "75.00"]].iter().for_each(|row| assert_mentions(&table, row));
+}
+
+#[test]
+fn times_in_another_unit_give_no_score() {
+    let folder = Folder::new();
+    folder.write("labels/a.f0.csv", (0..200).map(|frame| format!("{},220\n", 10 * frame)).collect::<String>());
+    folder.write("out/a.csv", track(&[220.0; 200]));
+    assert_mentions(&folder.fails("eval labels out"), &["a.f0.csv", "1990", "1.99", "seconds"]);
+}

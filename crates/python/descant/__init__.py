@@ -17,7 +17,7 @@ from ._conv import (
 )
 from ._devices import Device, devices
 from ._extractor import Extractor, melody, peaks, salience
-from ._native import __version__, clear_plans, get_num_threads, set_num_threads
+from ._native import UNKNOWN_HZ, __version__, clear_plans, get_num_threads, set_num_threads
 from ._neural import LiveMelody, neural_features
 from ._recipe import ConvOptions
 from ._results import Melody, Notes, Peaks, Salience, track
@@ -26,6 +26,7 @@ from ._settings import settings
 from ._transforms import LogAxis, fft, ifft, irfft, istft, lower, rfft, shift, spectrogram, stft
 
 __all__ = [
+    "UNKNOWN_HZ",
     "Additions",
     "ConvOptions",
     "Device",

@@ -10,6 +10,7 @@ from ._arrays import Complexes, Floats
 from ._recipe import Recipe
 
 __version__: str
+UNKNOWN_HZ: float
 _Framing = tuple[int, int | None, int | None, bool]
 _Recording = str | bytes | tuple[Floats, int]
 _Curve = tuple[Floats, float, float]
@@ -26,7 +27,7 @@ class Index:
     def songs(self) -> list[tuple[str, float]]: ...
     def search(
         self, query: _Curve, top: int
-    ) -> list[tuple[str, float, float, float, float, float, NDArray[np.float64]]]: ...
+    ) -> list[tuple[str, float, float, float, float, float, NDArray[np.float64], bool]]: ...
 
 @final
 class LiveMelody:

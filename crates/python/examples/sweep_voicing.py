@@ -16,6 +16,12 @@ AUDIO = {".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aiff"}
 MEASURES = ["Overall Accuracy", "Voicing Recall", "Voicing False Alarm"]
 
 
+def known_labels(file: Path) -> tuple[np.ndarray, np.ndarray]:
+    seconds, hz = descant.read_track(file)
+    is_known = hz != descant.UNKNOWN_HZ
+    return seconds[is_known], hz[is_known]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -26,7 +32,7 @@ def main() -> None:
     clips = [clip for clip in audio if clip.with_suffix(".f0.csv").exists()]
     if not clips:
         parser.error(f"no audio file in {args.folder} has a CLIP.f0.csv beside it")
-    labels = [mir_eval.io.load_time_series(clip.with_suffix(".f0.csv"), delimiter=",") for clip in clips]
+    labels = [known_labels(clip.with_suffix(".f0.csv")) for clip in clips]
     peaks = descant.Extractor().peaks_many(clips)
 
     print("voicing_threshold", *MEASURES, sep="\t")

@@ -47,6 +47,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::adopt_global_pool();
+        module.add("UNKNOWN_HZ", descant::evaluate::UNKNOWN_HZ)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

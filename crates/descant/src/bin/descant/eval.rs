@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use descant::audio::walk;
-use descant::evaluate::{Scores, score};
+use descant::evaluate::{PitchTrack, Scores, UNKNOWN_HZ, score};
 use descant::formats::read_track;
 use serde::Serialize;
 
 use crate::format::Format;
 use crate::output;
 use crate::report::{self, Failure, Result};
+
+/// Milliseconds, samples and frame numbers are at least this many times the seconds that they stand for.
+const UNIT_RATIO: f64 = 20.0;
 
 #[derive(clap::Args)]
 pub struct EvalOptions {
@@ -42,14 +45,14 @@ struct Clip {
 pub fn run(options: &EvalOptions) -> Result<ExitCode> {
     let labels = label_files(&options.audio_dir)?;
     let scored = labels.iter().map(|labels| score_clip(labels, options).inspect_err(report::error));
-    let per_clip: Vec<Clip> = scored.flatten().collect();
+    let scored: Vec<Option<Clip>> = scored.flatten().collect();
     // A mean over the remaining clips would pass for the score of the whole set.
-    if per_clip.len() < labels.len() {
-        return Err(Failure(format!(
-            "{} of {} clips could not be scored",
-            labels.len() - per_clip.len(),
-            labels.len()
-        )));
+    if scored.len() < labels.len() {
+        return Err(Failure(format!("{} of {} clips could not be scored", labels.len() - scored.len(), labels.len())));
+    }
+    let per_clip: Vec<Clip> = scored.into_iter().flatten().collect();
+    if per_clip.is_empty() {
+        return Err(Failure::at(&options.audio_dir, format_args!("every label is {UNKNOWN_HZ}, which means unknown")));
     }
     let mean = Scores::mean(&per_clip.iter().map(|clip| clip.scores).collect::<Vec<_>>());
     let summary = Summary { clips: per_clip.len(), mean, per_clip };
@@ -71,7 +74,8 @@ fn label_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(labels)
 }
 
-fn score_clip(labels: &Path, options: &EvalOptions) -> Result<Clip> {
+/// `None` is a clip with no known label, which has no score.
+fn score_clip(labels: &Path, options: &EvalOptions) -> Result<Option<Clip>> {
     // With ".csv" gone, ".f0" is the extension that the estimate's takes the place of.
     let stem = labels.strip_prefix(&options.audio_dir)?.with_extension("");
     let [csv, mirex] =
@@ -82,7 +86,23 @@ fn score_clip(labels: &Path, options: &EvalOptions) -> Result<Clip> {
     if reference.seconds.is_empty() {
         return Err(Failure::at(labels, "the file holds no labels"));
     }
-    Ok(Clip { clip: stem.with_extension("").display().to_string(), scores: score(&reference, &read(&estimate)?) })
+    if reference.hz.iter().all(|&hz| hz == UNKNOWN_HZ) {
+        report::note(format_args!("{}: not scored, since every label is unknown", labels.display()));
+        return Ok(None);
+    }
+    let estimated = read(&estimate)?;
+    if let Some((ours, theirs)) = last_time(&reference).zip(last_time(&estimated))
+        && ours.max(theirs) > UNIT_RATIO * ours.min(theirs).max(1.0)
+    {
+        let cause = format!("it ends at {ours}, but {} at {theirs}; are both in seconds?", estimate.display());
+        return Err(Failure::at(labels, cause));
+    }
+    Ok(Some(Clip { clip: stem.with_extension("").display().to_string(), scores: score(&reference, &estimated) }))
+}
+
+/// A track of one row says nothing of the clip's length.
+fn last_time(track: &PitchTrack) -> Option<f64> {
+    track.seconds.get(1..)?.last().copied()
 }
 
 fn write_json(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
