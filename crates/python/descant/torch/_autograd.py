@@ -1,13 +1,16 @@
 """The passes as one differentiable operation.
 
-Eager calls use an `autograd.Function`, which costs far less than an operator's dispatch. Whatever cannot look into a
-tensor (`torch.compile`, `torch.export`, the meta device) gets the operator `descant::conv`.
+Plain eager calls use an `autograd.Function`, which costs far less than an operator's dispatch. The kernels read tensors
+behind PyTorch's back, so every tracer, mode and tensor subclass gets the operators `descant::conv` and
+`descant::conv_backward` instead.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from .._recipe import Recipe
 from . import _passes
@@ -17,12 +20,42 @@ _RECIPE = (
     "int[] stride, str? padding_rule, int[] padding_ends, str padding_mode, int[] dilation, int groups, int? anchor, "
     "float? bins_per_octave, str algorithm, int? scratch_bytes, str run_on"
 )
+_PLAIN_TYPES = frozenset({Tensor, torch.nn.Parameter, type(None)})
 
 
 def convolve(how: Recipe, input: Tensor, weight: Tensor, bias: Tensor | None, mix: Tensor | None) -> Tensor:
-    if torch.compiler.is_compiling() or input.is_meta:
+    if _needs_operator(input, weight, bias, mix):
+        _refuse_tangents(input, weight, bias, mix)
         return _conv(input, weight, bias, mix, *how)
     return _Conv.apply(input, weight, bias, mix, how)
+
+
+def _gradients(how: Recipe, wanted: tuple[bool, bool], grad_output: Tensor, *operands: Any) -> list[Tensor | None]:
+    """The gradient of each operand. A backward pass may be traced even if its forward pass was not."""
+    if _needs_operator(grad_output, *operands):
+        listed = _conv_backward(grad_output, list(wanted), *operands, *how)
+        return _by_operand(listed, operands, wanted)
+    backward = _Gradients.apply if torch.is_grad_enabled() else _passes.backward
+    return list(backward(how, wanted, grad_output, *operands))
+
+
+def _needs_operator(*tensors: Any) -> bool:
+    """Whether the tensors may hold no values, or something is watching what is done with them."""
+    return bool(
+        torch.compiler.is_compiling()
+        or not _PLAIN_TYPES.issuperset(map(type, tensors))
+        or tensors[0].is_meta
+        or torch.overrides.has_torch_function(tensors)
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+    )
+
+
+def _refuse_tangents(*tensors: Tensor | None) -> None:
+    """An operator would drop them in silence, where an `autograd.Function` raises an error."""
+    duals = [forward_ad.unpack_dual(each) for each in tensors if each is not None and forward_ad._current_level >= 0]
+    if any(dual.tangent is not None for dual in duals):
+        raise NotImplementedError("Descant's convolutions have no forward-mode derivatives")
 
 
 def _wanted(ctx: Any) -> tuple[bool, bool]:
@@ -40,8 +73,7 @@ class _Conv(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
-        backward = _Gradients.apply if torch.is_grad_enabled() else _passes.backward
-        return *backward(ctx.how, _wanted(ctx), grad_output, *ctx.saved_tensors), None
+        return *_gradients(ctx.how, _wanted(ctx), grad_output, *ctx.saved_tensors), None
 
 
 class _Gradients(torch.autograd.Function):
@@ -56,20 +88,27 @@ class _Gradients(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *slopes: Tensor | None) -> tuple[Tensor | None, ...]:
-        grad_output, input, weight, _, mix = ctx.saved_tensors
-        totals: list[Tensor | None] = [None] * 5
-        if (bias_slope := slopes[2]) is not None:
-            totals[0] = bias_slope.reshape(-1, *[1] * (weight.ndim - 2)).expand_as(grad_output)
-        # A convolution is linear in each of its input, weight and mix. So each slope takes its operand's place in both
-        # passes, which then give its share of the derivatives of grad_output and of the other two.
-        for at in 0, 1, 3:
-            if slopes[at] is not None:
-                operands = [input, weight, None, mix]
-                operands[at] = slopes[at]
-                gradients = list(_Gradients.apply(ctx.how, (at != 0, True), grad_output, *operands))
-                gradients[at] = None
-                totals = list(map(_add, totals, [_Conv.apply(*operands, ctx.how), *gradients]))
-        return None, None, *totals
+        return None, None, *_second_derivatives(ctx.how, slopes, *ctx.saved_tensors)
+
+
+def _second_derivatives(
+    how: Recipe, slopes: Sequence[Tensor | None], grad_output: Tensor, *saved: Any
+) -> list[Tensor | None]:
+    """The gradients of `grad_output` and of each operand, given the slope of each operand's gradient."""
+    input, weight, _, mix = saved
+    totals: list[Tensor | None] = [None] * 5
+    if (bias_slope := slopes[2]) is not None:
+        totals[0] = bias_slope.reshape(-1, *[1] * (weight.ndim - 2)).expand_as(grad_output)
+    # A convolution is linear in each of its input, weight and mix. So each slope takes its operand's place in both
+    # passes, which then give its share of the derivatives of grad_output and of the other two.
+    for at in 0, 1, 3:
+        if slopes[at] is not None:
+            operands = [input, weight, None, mix]
+            operands[at] = slopes[at]
+            gradients = _gradients(how, (at != 0, True), grad_output, *operands)
+            gradients[at] = None
+            totals = list(map(_add, totals, [convolve(how, *operands), *gradients]))
+    return totals
 
 
 def _add(first: Tensor | None, second: Tensor | None) -> Tensor | None:
@@ -96,9 +135,15 @@ def _conv_backward(grad_output: Tensor, wanted: list[bool], *arguments: Any) -> 
     return [gradient for gradient in gradients if gradient is not None]
 
 
-def _differentiated(operands: tuple[Tensor | None, ...], wanted: list[bool]) -> dict[int, Tensor]:
+def _differentiated(operands: Sequence[Tensor | None], wanted: Sequence[bool]) -> dict[int, Tensor]:
     """The operands whose gradients `conv_backward` lists, by position."""
     return {at: operand for at, operand in enumerate(operands) if operand is not None and wanted[min(at, 1)]}
+
+
+def _by_operand(listed: Sequence[Any], operands: Sequence[Any], wanted: Sequence[bool]) -> list[Tensor | None]:
+    """Spreads a list like that of `conv_backward` over the operands, with None for those that it leaves out."""
+    by_position = dict(zip(_differentiated(operands, wanted), listed, strict=True))
+    return [by_position.get(at) for at in range(len(operands))]
 
 
 @_conv_backward.register_fake
@@ -108,13 +153,30 @@ def _conv_backward_fake(grad_output: Tensor, wanted: list[bool], *arguments: Any
 
 def _save_operands(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     ctx.save_for_backward(*inputs[:4])
-    ctx.how = inputs[4:]
+    ctx.how = Recipe(*inputs[4:])
 
 
 def _differentiate(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
-    operands, wanted = ctx.saved_tensors, list(_wanted(ctx))
-    gradients = dict(zip(_differentiated(operands, wanted), _conv_backward(grad_output, wanted, *operands, *ctx.how)))
-    return tuple(gradients.get(at) for at in range(len(operands) + len(ctx.how)))
+    return *_gradients(ctx.how, _wanted(ctx), grad_output, *ctx.saved_tensors), *_no_gradients(ctx, 4)
+
+
+def _save_backward_operands(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
+    ctx.save_for_backward(inputs[0], *inputs[2:6])
+    ctx.set_materialize_grads(False)
+    ctx.wanted, ctx.how = inputs[1], Recipe(*inputs[6:])
+
+
+def _differentiate_backward(ctx: Any, listed: list[Tensor | None]) -> tuple[Any, ...]:
+    grad_output, *operands = ctx.saved_tensors
+    slopes = _by_operand(listed, operands, ctx.wanted)
+    of_grad_output, *of_operands = _second_derivatives(ctx.how, slopes, grad_output, *operands)
+    return of_grad_output, None, *of_operands, *_no_gradients(ctx, 6)
+
+
+def _no_gradients(ctx: Any, start: int) -> list[Any]:
+    """None for each of an operator's arguments from `start` on. PyTorch takes an empty list for one of tensors."""
+    return [[] if needed == [] else None for needed in ctx.needs_input_grad[start:]]
 
 
 _conv.register_autograd(_differentiate, setup_context=_save_operands)
+_conv_backward.register_autograd(_differentiate_backward, setup_context=_save_backward_operands)
