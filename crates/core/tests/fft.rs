@@ -66,7 +66,7 @@ fn wrong_shapes_are_refused_by_name() {
         (FftKind::Rfft, &[1 << 30, 1], 1, "output"),
         (FftKind::Rfft, &[MAX_LENGTH + 1], 1, "the length of a transformed axis"),
         (FftKind::Irfft { len: 8 }, &[4, 2], 1, "input"),
-        (FftKind::Irfft { len: 0 }, &[1, 2], 1, "len"),
+        (FftKind::Irfft { len: 0 }, &[1, 2], 1, "length"),
     ];
     for (kind, shape, ndim, name) in cases {
         assert_eq!(refused(FftSpec::new(kind, shape, ndim)), name, "{kind:?} of {shape:?}");

@@ -11,6 +11,8 @@ from ._arrays import Floats, real
 AudioFile = str | os.PathLike[str] | bytes
 """A path, or the content of a file."""
 Audio = AudioFile | ArrayLike
+# No recording is as short as this, so a last axis of this size holds channels.
+_MOST_CHANNELS = 64
 
 
 def read_audio(file: AudioFile) -> tuple[Floats, int]:
@@ -19,13 +21,23 @@ def read_audio(file: AudioFile) -> tuple[Floats, int]:
 
 
 def read_track(file: str | os.PathLike[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The times and pitches of a label file, as `descant eval` reads it."""
+    """The times and pitches of a label file, as `descant eval` reads it. `UNKNOWN_HZ` marks a row not to score."""
     seconds, hz = _native.read_track(os.fsdecode(file))
     return seconds, hz
 
 
-def is_file(audio: Audio) -> bool:
-    return isinstance(audio, str | bytes | os.PathLike)
+def check_several(audios: object) -> None:
+    """Refuses one recording where several are meant, since iterating over it would make nonsense of it."""
+    if isinstance(audios, str | bytes | bytearray | os.PathLike):
+        raise TypeError("audios must be several recordings, but is one file")
+    # Arrays and tensors of samples have these two, and an array of paths or of arrays has another kind of dtype.
+    shape, kind = tuple(getattr(audios, "shape", ())), getattr(getattr(audios, "dtype", None), "kind", "f")
+    if kind not in "fiu" or not shape or not shape[0]:
+        return
+    if len(shape) == 1 or (len(shape) == 2 and shape[1] <= _MOST_CHANNELS):
+        advice = "pass a list of mono arrays, or one of shape [recordings, samples]"
+        layout = "[samples]" if len(shape) == 1 else "[samples, channels]"
+        raise ValueError(f"audios must be several recordings, but its shape {shape} is that of one, {layout}: {advice}")
 
 
 def recording(audio: Audio, sample_rate: float | None) -> str | bytes | tuple[Floats, int]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from . import _native
-from ._audio import Audio, is_file, recording
+from ._audio import Audio, check_several, recording
 from ._results import Melody, Peaks, Salience
 from ._settings import encode
 
@@ -71,7 +71,8 @@ class Extractor:
     ) -> list[Any]:
         """The melody of each recording, in order. They share the threads, and short ones share GPU dispatches.
 
-        The first failure is raised. With `return_exceptions`, each is put in the place of its melody.
+        Each row of a 2-D array is a recording. The first failure is raised. With `return_exceptions`, each is put in
+        the place of its melody.
         """
         results = self._analyze(audios, sample_rate, "melody", return_exceptions)
         return [each if isinstance(each, Exception) else Melody(each, self._settings) for each in results]
@@ -81,8 +82,7 @@ class Extractor:
         return [Peaks(each) for each in self._analyze(audios, sample_rate, "peaks", False)]
 
     def _analyze(self, audios: Any, sample_rate: float | None, part: str, return_exceptions: bool) -> list[Any]:
-        if is_file(audios):
-            raise TypeError("audios must be several recordings, but is one file")
+        check_several(audios)
         slots = [_recording_or_error(audio, sample_rate, return_exceptions) for audio in audios]
         usable = [slot for slot in slots if not isinstance(slot, Exception)]
         results = iter(self._native.analyze(usable, part, return_exceptions))

@@ -139,6 +139,7 @@ def test_a_wrong_out_is_refused_and_nothing_is_written():
         (lambda x, w: descant.rfft(x * 1j), TypeError, "real numbers"),
         (lambda x, w: descant.rfft(1.0), ValueError, "axes to transform"),
         (lambda x, w: descant.irfft(x, 3), ValueError, "2 bins"),
+        (lambda x, w: descant.irfft(x, 0), ValueError, "^length must be"),
         (lambda x, w: descant.spectrogram(x, 4, power=3), ValueError, "power must be 1 or 2"),
     ],
 )

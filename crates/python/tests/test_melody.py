@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from functools import partial
 
 import mir_eval
 import numpy as np
@@ -174,3 +175,25 @@ def test_a_batch_keeps_its_order_and_reports_each_failure(tmp_path):
         extractor.melody_many([*paths, tmp_path / "gone.wav", *paths])
     with pytest.raises(TypeError, match="one file"):
         extractor.melody_many(str(paths[0]))
+
+
+@pytest.mark.parametrize("shape", [(4000, 2), (4000, 1), (4000, 6), (4000,)])
+def test_one_array_of_samples_is_not_taken_for_many_recordings(shape):
+    extractor, samples = descant.Extractor(), np.zeros(shape, np.float32)
+    for many in extractor.melody_many, extractor.peaks_many, partial(extractor.melody_many, return_exceptions=True):
+        with pytest.raises(ValueError, match=r"several recordings, but its shape \(4000,.*\) is that of one"):
+            many(samples, 16_000)
+
+
+def test_an_array_of_rows_or_of_paths_is_many_recordings(tmp_path):
+    pitches, extractor = [220, 330], descant.Extractor()
+    paths = np.array([str(write_wav(tmp_path / f"{hz}.wav", tone(hz))) for hz in pitches])
+    for arguments in (np.stack([tone(hz) for hz in pitches]), 16_000), (paths,):
+        assert [pitch_of(melody.frequencies) for melody in extractor.melody_many(*arguments)] == pitches
+
+
+def test_labels_are_read_as_pandas_writes_them(tmp_path):
+    (tmp_path / "a.f0.csv").write_text(",t,f\n0,0.0,\n1,0.01,220.5\n2,0.02,99999.0\n")
+    np.testing.assert_equal(
+        descant.read_track(tmp_path / "a.f0.csv"), ([0, 0.01, 0.02], [0, 220.5, descant.UNKNOWN_HZ])
+    )

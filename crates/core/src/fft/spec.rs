@@ -61,7 +61,7 @@ impl FftSpec {
             FftKind::Fft | FftKind::Ifft => vec![last, 2],
             FftKind::Rfft => vec![last / 2 + 1, 2],
             FftKind::Irfft { len } => {
-                Error::check_range("len", len, 1..=MAX_LENGTH)?;
+                Error::check_range("length", len, 1..=MAX_LENGTH)?;
                 if last != len / 2 + 1 {
                     return Err(refuse(format!("a spectrum of {} bins, for a length of {len}", len / 2 + 1)));
                 }
