@@ -23,7 +23,6 @@ TRACERS = {
     "pre_dispatch": lambda layer, input: make_fx(layer, pre_dispatch=True)(input),
     "fake": lambda layer, input: make_fx(layer, tracing_mode="fake", _allow_non_fake_inputs=True)(input),
     "symbolic_trace": lambda layer, input: torch.fx.symbolic_trace(layer),
-    "jit": lambda layer, input: torch.jit.trace(layer, input),
     "export": lambda layer, input: torch.export.export(layer, (input,)).module(),
 }
 

@@ -47,6 +47,7 @@ def _needs_operator(*tensors: Any) -> bool:
         or tensors[0].is_meta
         or torch.overrides.has_torch_function(tensors)
         or torch._C._len_torch_dispatch_stack()
+        # Older versions of PyTorch have `torch.jit.trace`.
         or torch._C._is_tracing()
     )
 
