@@ -29,6 +29,8 @@ fn every_spelling_gives_the_same_track() {
         // pandas, NumPy, R and Praat.
         ",t,f\n0,0.0,\n1,0.01,220.5\n2,0.02,-110.0\n",
         ",0,1\n0,0.0,NaN\n1,0.01,220.5\n2,0.02,-110.0\n",
+        ",f0,confidence\n0.0,,0.1\n0.01,220.5,0.9\n0.02,-110.0,0.1\n",
+        ",0\n0.0,\n0.01,220.5\n0.02,-110.0\n",
         ",zeit,tonhöhe\n0,0.0,\n1,0.01,220.5\n2,0.02,-110.0\n",
         "Unnamed: 0,time,voiced_flag,f0_confidence,pitch\n7,0,False,0,\n8,0.01,True,1,220.5\n9,0.02,False,0,-110\n",
         "clip,t,f\nmy song,0.0,\nmy song,0.01,220.5\nmy song,0.02,-110\n",

@@ -104,7 +104,7 @@ def _second_derivatives(
     # passes, which then give its share of the derivatives of grad_output and of the other two.
     for at in 0, 1, 3:
         if slopes[at] is not None:
-            operands = [input, weight, None, mix]
+            operands: list[Any] = [input, weight, None, mix]
             operands[at] = slopes[at]
             gradients = _gradients(how, (at != 0, True), grad_output, *operands)
             gradients[at] = None

@@ -43,24 +43,23 @@ impl Name {
 fn meaning(name: &str) -> Meaning {
     let name = name.to_lowercase();
     let words: Vec<&str> = name.split(|letter: char| !letter.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-    // pandas leaves its column of row numbers without a name.
     let Some(first) = words.first() else { return Meaning::Other };
     let has = |known: &[&str]| words.iter().any(|word| known.contains(word));
     let has_start = |starts: &[&str]| words.iter().any(|word| starts.iter().any(|start| word.starts_with(start)));
     let is_time = has_start(&["time", "sec", "onset"]) || matches!(*first, "t" | "s" | "ms" | "start");
-    match () {
-        () if matches!(*first, "offset" | "end" | "duration") && !has(&["hz", "cents"]) => Meaning::NoteEnd,
-        () if has(&["hz"]) => Meaning::Frequency,
-        () if is_time && (has(&["ms", "msec"]) || has_start(&["millis"])) => Meaning::Milliseconds,
-        () if is_time => Meaning::Time,
-        () if has_start(&["conf", "prob", "voiced", "voicing", "periodicity", "salien", "amp", "strength"]) => {
+    match *first {
+        "offset" | "end" | "duration" if !has(&["hz", "cents"]) => Meaning::NoteEnd,
+        _ if has(&["hz"]) => Meaning::Frequency,
+        _ if is_time && (has(&["ms", "msec"]) || has_start(&["millis"])) => Meaning::Milliseconds,
+        _ if is_time => Meaning::Time,
+        _ if has_start(&["conf", "prob", "voiced", "voicing", "periodicity", "salien", "amp", "strength"]) => {
             Meaning::Other
         }
-        () if has_start(&["midi", "semitone"]) || has(&["cent", "cents", "khz"]) => Meaning::Other,
-        () if has_start(&["freq", "f0"]) || *first == "f" => Meaning::Frequency,
-        () if has_start(&["pitch", "note"]) => Meaning::Pitch,
-        () if has(&["index", "idx", "id", "row", "frame", "sample", "samples", "unnamed"]) => Meaning::Other,
-        () => Meaning::Unknown,
+        _ if has_start(&["midi", "semitone"]) || has(&["cent", "cents", "khz"]) => Meaning::Other,
+        _ if has_start(&["freq", "f0"]) || *first == "f" => Meaning::Frequency,
+        _ if has_start(&["pitch", "note"]) => Meaning::Pitch,
+        _ if has(&["index", "idx", "id", "row", "frame", "sample", "samples", "unnamed"]) => Meaning::Other,
+        _ => Meaning::Unknown,
     }
 }
 
@@ -102,7 +101,9 @@ impl Columns {
             return Err(format!("`{}` shows a list of notes, but a pitch is needed for every frame", names[end].text));
         }
         let unknown_from = |start: usize| Some(start + position(&names[start..], &[Meaning::Unknown])?);
-        let time = named_time(names).or_else(|| unknown_from(0));
+        // pandas leaves its index without a name, whether that holds row numbers or times.
+        let index_has_decimals = names[0].text.is_empty() && sheet.rows[0].field(0).contains(['.', ',']);
+        let time = named_time(names).or(index_has_decimals.then_some(0)).or_else(|| unknown_from(0));
         let time = time.ok_or_else(|| format!("no column is a time in seconds; {ADVICE}"))?;
         let pitch = named_pitch(names).or_else(|| unknown_from(time + 1));
         let pitch = pitch.ok_or_else(|| format!("no column is a pitch in Hz; {ADVICE}"))?;

@@ -72,10 +72,12 @@ impl<'a> Sheet<'a> {
         self.rows.len() > 1 && self.rows.windows(2).all(follows)
     }
 
-    /// pandas heads columns that have no names with `,0,1`, which looks like a row.
+    /// pandas heads columns that have no names with `,0` or `,0,1`, which looks like a row.
     fn take_numbered_header(&mut self) -> Option<Header> {
         let [first, second, ..] = &self.rows[..] else { return None };
-        let is_header = first.fields.starts_with(&["", "0", "1"]) && !second.field(0).is_empty();
+        let is_header = first.fields.starts_with(&["", "0"])
+            && first.fields.get(2).is_none_or(|&name| name == "1")
+            && !second.field(0).is_empty();
         is_header.then(|| self.rows.remove(0)).map(|row| Header { line: row.line, names: Name::all(&row.fields) })
     }
 
