@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
 use rubato::audioadapter_buffers::direct::SequentialSlice;
-use rubato::{Async, Fft, FixedAsync, FixedSync, SincInterpolationParameters, WindowFunction};
+use rubato::{Async, Fft, FixedAsync, FixedSync, SincInterpolationParameters, WindowFunction, calculate_cutoff};
 
 use crate::recent::RecentPlans;
 use crate::{Error, Result};
@@ -15,19 +15,28 @@ pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
 /// The filter is one block long. This many samples at the lower rate keep it flat to 0.9 of that rate's Nyquist
 /// frequency. Half as many would too, but give 44.1 kHz an FFT size that RustFFT does not fully vectorise.
 const MIN_BLOCK: usize = 512;
+/// An FFT spreads its rounding over a whole block, and the analysis hears that where the input is silent. Rates with
+/// no large common divisor would need blocks of seconds, so beyond this length a sinc filter is used instead.
+const MAX_BLOCK_MS: usize = 100;
+/// The length of that filter, in samples at the lower rate.
+const SINC_TAPS: usize = 256;
+/// At rates below 4 kHz it is cut to this length, so that it does not ring long before a note.
+const MAX_SINC_MS: usize = 64;
 
 thread_local! {
     /// Finished filters. Designing one takes as long as resampling several seconds.
     static SPARE_FILTERS: RefCell<RecentPlans> = const { RefCell::new(RecentPlans::new(2 << 20)) };
 }
 
-/// A streaming sample-rate converter with no delay: output sample `i` lies at exactly `i / to_hz` seconds.
+/// A streaming sample-rate converter with no delay: output sample `i` lies at `i / to_hz` seconds, to within a
+/// hundredth of a sample at the lower rate.
 ///
 /// `n` samples in give `ceil(n * to_hz / from_hz)` out, with the same values however the input is cut up.
 pub struct Resampler {
     /// `None` when the rates are equal.
     filter: Option<BlockFilter>,
-    is_prompt: bool,
+    /// Whether the filter is one that is kept for reuse.
+    is_reusable: bool,
 }
 
 impl Resampler {
@@ -40,25 +49,54 @@ impl Resampler {
         Error::check_range("the target sample rate", to_hz, SAMPLE_RATES)?;
         let fits = |spare: &BlockFilter| spare.rates == [from_hz, to_hz].map(u64::from);
         if let Ok(Some(spare)) = SPARE_FILTERS.try_with(|spares| spares.borrow_mut().take(fits)) {
-            return Ok(Self { filter: Some(*spare), is_prompt: false });
+            return Ok(Self { filter: Some(*spare), is_reusable: true });
         }
-        Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
-            let common = greatest_common_divisor(from_hz, to_hz);
-            // The delay is half a block, which is a whole number of samples at both rates only if both sizes are even.
-            let periods = MIN_BLOCK.div_ceil(from_hz.min(to_hz) / common).next_power_of_two().max(2);
-            let block = from_hz / common * periods;
-            Fft::new_custom(from_hz, to_hz, block, 1, 1, WindowFunction::BlackmanHarris, FixedSync::Both)
-        }))
+        let (from, to) = (from_hz as usize, to_hz as usize);
+        let common = greatest_common_divisor(from, to);
+        // The delay is half a block, which is a whole number of samples at both rates only if both sizes are even.
+        let periods = MIN_BLOCK.div_ceil(from.min(to) / common).next_power_of_two().max(2);
+        if 1000 * periods > MAX_BLOCK_MS * common {
+            return Ok(Self::sinc(from_hz, to_hz));
+        }
+        let resampler = Self::build(from_hz, to_hz, |from, to| {
+            Fft::new_custom(from, to, from / common * periods, 1, 1, WindowFunction::BlackmanHarris, FixedSync::Both)
+        });
+        Ok(Self { is_reusable: true, ..resampler })
+    }
+
+    /// A short filter for any pair of rates.
+    fn sinc(from_hz: u32, to_hz: u32) -> Self {
+        let (from, to) = (from_hz as usize, to_hz as usize);
+        let lower = from.min(to);
+        let lower_taps = SINC_TAPS.min(MAX_SINC_MS * lower / 1000);
+        let taps = (lower_taps * from / lower).next_multiple_of(8);
+        let mut resampler = Self::build(from_hz, to_hz, |from, to| {
+            // Rubato's defaults count in input samples, which is too fine when the rate falls.
+            let sinc = SincInterpolationParameters {
+                f_cutoff: Some(calculate_cutoff(lower_taps, WindowFunction::BlackmanHarris)),
+                oversampling_factor: (128 * lower).div_ceil(from).max(2),
+                ..SincInterpolationParameters::new(taps, WindowFunction::BlackmanHarris)
+            };
+            Async::new_sinc(to as f64 / from as f64, 1.0, &sinc, from / 100, 1, FixedAsync::Input)
+        });
+        if let Some(filter) = &mut resampler.filter {
+            // Rubato's output `i` lies at input `(i + 1) * from / to - taps / 2`. Leading zeros make the delay a whole
+            // number of samples at both rates.
+            let delay = (taps / 2).next_multiple_of(from / greatest_common_divisor(from, to));
+            filter.delay = delay as u64 * u64::from(to_hz) / u64::from(from_hz) - 1;
+            filter.push(&vec![0.0; delay - taps / 2], &mut Vec::new());
+            filter.taken = 0;
+        }
+        resampler
     }
 
     /// For live audio: a filter of 8 ms, on blocks of 1 ms. It is slower, and its times may be off by a sample.
     pub(crate) fn prompt(from_hz: u32, to_hz: u32) -> Result<Self> {
         Error::check_range("the sample rate", from_hz, 8000..=*SAMPLE_RATES.end())?;
-        let resampler = Self::build(from_hz, to_hz, |from_hz, to_hz| {
+        Ok(Self::build(from_hz, to_hz, |from_hz, to_hz| {
             let sinc = SincInterpolationParameters::new(from_hz / 1000 * 8, WindowFunction::BlackmanHarris);
             Async::new_sinc(to_hz as f64 / from_hz as f64, 1.0, &sinc, from_hz / 1000, 1, FixedAsync::Input)
-        });
-        Ok(Self { is_prompt: true, ..resampler })
+        }))
     }
 
     fn build<R: rubato::Resampler<f32> + 'static>(
@@ -66,16 +104,18 @@ impl Resampler {
         to_hz: u32,
         make: impl FnOnce(usize, usize) -> std::result::Result<R, rubato::ResamplerConstructionError>,
     ) -> Self {
-        let filter = || BlockFilter {
-            blocks: Box::new(
-                make(from_hz as usize, to_hz as usize).expect("the rates and the block size are positive"),
-            ),
-            rates: [from_hz, to_hz].map(u64::from),
-            pending: Vec::new(),
-            taken: 0,
-            made: 0,
+        let filter = || {
+            let blocks = make(from_hz as usize, to_hz as usize).expect("the rates and the block size are positive");
+            BlockFilter {
+                delay: blocks.output_delay() as u64,
+                blocks: Box::new(blocks),
+                rates: [from_hz, to_hz].map(u64::from),
+                pending: Vec::new(),
+                taken: 0,
+                made: 0,
+            }
         };
-        Self { filter: (from_hz != to_hz).then(filter), is_prompt: false }
+        Self { filter: (from_hz != to_hz).then(filter), is_reusable: false }
     }
 
     /// Takes the next piece of input and appends the samples that it completes to `output`.
@@ -90,7 +130,7 @@ impl Resampler {
     pub fn finish(self, output: &mut Vec<f32>) {
         let Some(mut filter) = self.filter else { return };
         filter.finish(output);
-        if !self.is_prompt {
+        if self.is_reusable {
             let bytes = 48 * (filter.blocks.input_frames_max() + filter.blocks.output_frames_max());
             _ = SPARE_FILTERS.try_with(|spares| spares.borrow_mut().keep(Box::new(filter), bytes));
         }
@@ -101,6 +141,8 @@ impl Resampler {
 struct BlockFilter {
     blocks: Box<dyn rubato::Resampler<f32>>,
     rates: [u64; 2],
+    /// The samples that `blocks` makes before that of time 0.
+    delay: u64,
     /// Less than one block of input.
     pending: Vec<f32>,
     /// Samples taken, and samples made, of which the first are the delay.
@@ -124,7 +166,7 @@ impl BlockFilter {
 
     /// Leaves the filter as new.
     fn finish(&mut self, output: &mut Vec<f32>) {
-        let wanted = (self.taken * self.rates[1]).div_ceil(self.rates[0]) + self.blocks.output_delay() as u64;
+        let wanted = (self.taken * self.rates[1]).div_ceil(self.rates[0]) + self.delay;
         while self.made < wanted {
             self.convert_pending(output);
         }
@@ -144,7 +186,7 @@ impl BlockFilter {
         let (_, made) =
             self.blocks.process_into_buffer(&from, &mut to, None).expect("the buffers have rubato's own sizes");
         output.truncate(start + made);
-        output.drain(start..start + made.min((self.blocks.output_delay() as u64).saturating_sub(self.made) as usize));
+        output.drain(start..start + made.min(self.delay.saturating_sub(self.made) as usize));
         self.pending.clear();
         self.made += made as u64;
     }
@@ -158,13 +200,15 @@ fn greatest_common_divisor(a: usize, b: usize) -> usize {
 mod tests {
     use super::*;
 
-    const RATE_PAIRS: [(u32, u32); 8] = [
+    const RATE_PAIRS: [(u32, u32); 10] = [
         (44_100, 16_000),
         (48_000, 16_000),
         (8_000, 16_000),
         (16_000, 44_100),
         (22_050, 44_100),
         (44_101, 16_000),
+        (11_127, 16_000),
+        (1_000, 16_000),
         (768_000, 1_000),
         (16_000, 16_000),
     ];
@@ -189,19 +233,38 @@ mod tests {
     #[test]
     fn passband_keeps_amplitude_and_phase() {
         for (from, to) in RATE_PAIRS {
-            for fraction in [0.05, 0.9] {
+            // The shortened filter of low rates has a narrower passband.
+            for fraction in [0.05, if from.min(to) < 4000 { 0.5 } else { 0.9 }] {
                 let hz = fraction * f64::from(from.min(to)) / 2.0;
                 let output = resample(&sine(hz, from, 2 * from as usize), from, to, 4096);
                 let error = worst_inner_error(&output, &sine(hz, to, 2 * to as usize));
-                assert!(error < 1e-3, "{hz} Hz from {from} to {to}: {error}");
+                // The sinc filter is a 128th of a sample early.
+                let allowed = 1e-3
+                    + if Resampler::new(from, to).unwrap().is_reusable {
+                        0.0
+                    } else {
+                        0.05 * hz / f64::from(from.min(to))
+                    };
+                assert!(f64::from(error) < allowed, "{hz} Hz from {from} to {to}: {error}");
             }
         }
     }
 
     #[test]
     fn nothing_aliases() {
-        let output = resample(&sine(8_100.0, 44_100, 44_100), 44_100, 16_000, 4096);
-        assert!(worst_inner_error(&output, &[0.0; 16_000]) < 1e-4);
+        for from in [44_100, 44_101] {
+            let output = resample(&sine(8_100.0, from, 44_100), from, 16_000, 4096);
+            assert!(worst_inner_error(&output, &[0.0; 16_000]) < 1e-4, "{from}");
+        }
+    }
+
+    #[test]
+    fn silence_stays_silent_until_shortly_before_a_sound() {
+        for (from, to) in RATE_PAIRS {
+            let input = [vec![0.0; from as usize], sine(220.0, from, from as usize / 10)].concat();
+            let first_sound = resample(&input, from, to, 4096).iter().position(|&sample| sample != 0.0).unwrap();
+            assert!(first_sound as f64 > 0.85 * f64::from(to), "{from} to {to}: {first_sound}");
+        }
     }
 
     #[test]
@@ -217,9 +280,11 @@ mod tests {
     #[test]
     fn cutting_the_input_changes_nothing() {
         let input = sine(440.0, 44_100, 10_007);
-        let whole = resample(&input, 44_100, 16_000, input.len());
-        for piece in [1, 7, 882, 1000] {
-            assert_eq!(resample(&input, 44_100, 16_000, piece), whole);
+        for from in [44_100, 44_101] {
+            let whole = resample(&input, from, 16_000, input.len());
+            for piece in [1, 7, 882, 1000] {
+                assert_eq!(resample(&input, from, 16_000, piece), whole);
+            }
         }
     }
 
