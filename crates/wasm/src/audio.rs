@@ -36,21 +36,28 @@ impl Channels {
 
     /// Sets `mono` to the mix of some `samples`, as the command would mix them.
     pub(crate) fn mix(&self, samples: Range<usize>, downmix: &mut Downmix, mono: &mut Vec<f32>) {
+        mono.clear();
         if let [channel] = &self.0[..] {
-            return read(channel, samples, mono);
+            // Earlier blocks may have had more channels.
+            downmix.flush(mono);
+            return append(channel, samples, mono);
         }
         let mut pieces = vec![Vec::new(); self.0.len()];
-        mono.clear();
         for start in samples.clone().step_by(Self::PIECE) {
             let end = samples.end.min(start + Self::PIECE);
-            self.0.iter().zip(&mut pieces).for_each(|(channel, piece)| read(channel, start..end, piece));
+            for (channel, piece) in self.0.iter().zip(&mut pieces) {
+                piece.clear();
+                append(channel, start..end, piece);
+            }
             downmix.append(&pieces, 0..end - start, mono);
         }
     }
 }
 
-fn read(channel: &Float32Array, samples: Range<usize>, target: &mut Vec<f32>) {
-    target.resize(samples.len(), 0.0);
+fn append(channel: &Float32Array, samples: Range<usize>, target: &mut Vec<f32>) {
+    let start = target.len();
+    target.resize(start + samples.len(), 0.0);
+    let target = &mut target[start..];
     if samples.end <= channel.length() as usize {
         channel.subarray(samples.start as u32, samples.end as u32).copy_to(target);
     } else {

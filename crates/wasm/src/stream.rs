@@ -103,7 +103,7 @@ impl Descant {
             salience,
         });
         let extractor = self.extractor(&settings, salience).await?;
-        let state = State::Open(Box::new(extractor.stream(sample_rate)?), Downmix::new(sample_rate)).into();
+        let state = State::Open(Box::new(extractor.stream(sample_rate)?), Downmix::looking_ahead(sample_rate)).into();
         Ok(MelodyStream { tracking: settings.tracking, sample_rate, workers, state })
     }
 }
@@ -139,7 +139,11 @@ impl MelodyStream {
 
     /// Ends the recording, and gives its melody.
     pub async fn finish(&self) -> Result<Ts<Melody>> {
-        let analysis = self.take_open()?.0.finish().await?;
+        let (mut stream, mut downmix) = self.take_open()?;
+        let mut held_back = Vec::new();
+        downmix.flush(&mut held_back);
+        stream.push(&held_back).await?;
+        let analysis = stream.finish().await?;
         self.state.replace(State::Finished(analysis.candidates, analysis.salience));
         Ok(Melody::export(&analysis.melody))
     }
