@@ -1,11 +1,11 @@
-//! Any bytes as an audio file.
+//! Any bytes as an audio file, for the built-in decoders.
 #![no_main]
 
 use std::io::Cursor;
 use std::panic;
 
 use descant::Source;
-use descant::audio::Decoder;
+use descant::audio::{Decoder, Fallback};
 
 /// A few bytes can rightly stand for minutes of silence.
 const MOST_PIECES: usize = 16;
@@ -21,7 +21,7 @@ fn abort_on_own_panics_only() {
 }
 
 libfuzzer_sys::fuzz_target!(init: abort_on_own_panics_only(), |bytes: &[u8]| {
-    let Ok(mut decoder) = Decoder::from_reader(Cursor::new(bytes.to_vec())) else { return };
+    let Ok(mut decoder) = Decoder::from_reader_with(Cursor::new(bytes.to_vec()), Fallback::Refuse) else { return };
     assert!(decoder.seconds_hint().is_none_or(f64::is_finite));
     for _ in 0..MOST_PIECES {
         if !matches!(decoder.read(&mut Vec::new()), Ok(true)) {

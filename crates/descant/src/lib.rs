@@ -15,7 +15,7 @@
 //! |---|---|
 //! | `gpu` (default) | Running on a GPU |
 //! | `audio` | Decoding audio files |
-//! | `aac-surround` (default) | Decoding AAC with more than two channels, with `audio` |
+//! | `opus` (default) | Decoding Opus without ffmpeg, with `audio` |
 //! | `formats` | Writing CSV, JSON, MIDI, PNG and WAV, and reading labels |
 //! | `ndarray` | ndarray views as operands, and results as arrays |
 //! | `safetensors` | Loading the parameters of layers |

@@ -150,16 +150,15 @@ fn bad_files_are_named_and_do_not_stop_a_batch() {
     folder.write("in/cut.wav", &tone_file(220.0)[..30]);
     let errors = folder.fails("melody in missing.wav -o out");
     for parts in [
-        &["film.ac3", "AC-3"][..],
-        &["empty.wav", "is empty"],
+        &["empty.wav", "is empty"][..],
         &["text.mp3", "no audio"],
         &["cut.wav", "damaged"],
         &["missing.wav"],
-        &["4 files", "5 failed"],
+        &["5 files", "4 failed"],
     ] {
         assert_mentions(&errors, parts);
     }
-    assert_eq!(folder.list("out"), ["good.csv", "opus.csv", "renamed.csv", "voice.csv"]);
+    assert_eq!(folder.list("out"), ["film.csv", "good.csv", "opus.csv", "renamed.csv", "voice.csv"]);
     folder.list("out").iter().for_each(|name| assert_pitch(&folder.text(&format!("out/{name}")), 220.0));
 }
 

@@ -23,7 +23,9 @@ fn patched(folder: &Folder, output: &str, mark: &[u8], offset: isize, bytes: &[u
 #[track_caller]
 fn assert_refused(folder: &Folder, arguments: &str, file: &[u8], cause: &str) {
     folder.write("absurd", file);
-    let output = folder.limited(CAP, &format!("{arguments} --threads 1")).output().unwrap();
+    // With no ffmpeg on the path, the refusal is that of the built-in decoders.
+    let output =
+        folder.limited(CAP, &format!("{arguments} --threads 1")).env("PATH", folder.path("")).output().unwrap();
     let errors = stderr(&output);
     assert!(output.status.code() == Some(1) && !errors.contains("panicked"), "{cause}: {}: {errors}", output.status);
     assert_mentions(&errors, &["absurd", cause]);
@@ -39,13 +41,13 @@ fn audio_headers_are_refused() {
         ("a.wav", b"LIST", 4, HUGE_LITTLE_ENDIAN, "damaged"),
         ("-rf64 always a.wav", b"ds64", 4, HUGE_LITTLE_ENDIAN, "damaged"),
         ("-rf64 always a.wav", b"ds64", 16, b"\0\0\0\0\0\0\0\x40", "claims"),
-        ("a.aiff", b"COMM", 4, HUGE, "damaged"),
+        ("a.aiff", b"COMM", 4, HUGE, "this AIFF file"),
         ("a.aiff", b"COMM", 8, b"\x7f\xff", "channel"),
         ("a.aiff", b"COMM", 16, b"\x40\x1d", "sample rate"),
-        ("a.flac", b"fLaC", 43, b"\xff\xff\xff\xff\xff\xff\xff", "damaged"),
+        ("a.flac", b"fLaC", 43, b"\xff\xff\xff\xff\xff\xff\xff", "this FLAC file"),
         ("a.m4a", b"moov", -4, HUGE, "index claims"),
-        ("a.m4a", b"stsz", 12, HUGE, "damaged"),
-        ("a.m4a", b"stco", 8, HUGE, "damaged"),
+        ("a.m4a", b"stsz", 12, HUGE, "this MP4 file"),
+        ("a.m4a", b"stco", 8, HUGE, "this MP4 file"),
         ("a.mka", b"\x63\xa2", 2, b"\x01\0\0\x10\0\0\0\0", "missing extra data"),
         ("a.mp3", b"ID3", 6, b"\x7f\x7f\x7f\x7f", "ID3"),
     ];

@@ -132,9 +132,7 @@ fn every_way_of_saving_gives_the_same_notes() {
         format!("{video} in/video.mp4"),
     ];
     outputs.extend(["wav", "flac", "ogg", "opus"].map(|kind| format!("-ac 6 in/surround.{kind}")));
-    if cfg!(feature = "aac-surround") {
-        outputs.extend(["-ac 6 in/surround.m4a".into(), format!("{video} -ac 6 in/surround.mp4")]);
-    }
+    outputs.extend(["-ac 6 in/surround.m4a".into(), format!("{video} -ac 6 in/surround.mp4")]);
     codecs.iter().chain(&outputs).for_each(|output| _ = folder.ffmpeg(&format!("-i in/clean.wav {output}")));
     folder.write("in/streamed.wav", folder.ffmpeg("-i in/clean.wav -f wav -"));
     for (name, effect) in [

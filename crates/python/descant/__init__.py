@@ -4,7 +4,7 @@ Functions take anything that NumPy reads as an array, compute in single precisio
 are in `descant.torch`.
 """
 
-from ._audio import read_audio, read_track
+from ._audio import AudioWarning, find_audio, read_audio, read_track
 from ._conv import (
     Gradients,
     conv1d,
@@ -28,6 +28,7 @@ from ._transforms import LogAxis, fft, ifft, irfft, istft, lower, rfft, shift, s
 __all__ = [
     "UNKNOWN_HZ",
     "Additions",
+    "AudioWarning",
     "ConvOptions",
     "Device",
     "Extractor",
@@ -48,6 +49,7 @@ __all__ = [
     "conv_gradients",
     "devices",
     "fft",
+    "find_audio",
     "get_num_threads",
     "harmonic_conv",
     "harmonic_gradients",

@@ -1,6 +1,9 @@
 """Recordings as the extension takes them."""
 
+import inspect
 import os
+import warnings
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +16,26 @@ AudioFile = str | os.PathLike[str] | bytes
 Audio = AudioFile | ArrayLike
 # No recording is as short as this, so a last axis of this size holds channels.
 _MOST_CHANNELS = 64
+
+
+class AudioWarning(UserWarning):
+    """A file gave only part of its sound, because it is cut short or damaged."""
+
+
+def warn(message: str) -> None:
+    """Issues an `AudioWarning` for the extension, at the line that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, AudioWarning, stacklevel=level)
+
+
+def find_audio(folder: str | os.PathLike[str]) -> list[Path]:
+    """The recordings and videos that `descant melody` takes from a folder and those below it, in order of name.
+
+    A broken link or a subfolder that cannot be listed is included, so that reading it raises the cause.
+    """
+    return _native.find_audio(os.fsdecode(folder))
 
 
 def read_audio(file: AudioFile) -> tuple[Floats, int]:

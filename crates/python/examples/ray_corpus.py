@@ -13,7 +13,6 @@ import ray
 
 import descant
 
-AUDIO = {".wav", ".flac", ".ogg", ".mp3", ".m4a", ".aiff"}
 FILES_PER_BATCH = 64
 # Stated, since a batch that only fails, or never does, would otherwise have columns of another type.
 SCHEMA = pa.schema(
@@ -58,7 +57,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1, help="in each worker")
     args = parser.parse_args()
 
-    files = [{"path": os.path.abspath(path)} for path in sorted(args.corpus.rglob("*")) if path.suffix.lower() in AUDIO]
+    if not args.corpus.is_dir():
+        parser.error(f"{args.corpus} is not a folder")
+    files = [{"path": os.path.abspath(path)} for path in descant.find_audio(args.corpus)]
     if not files:
         parser.error(f"{args.corpus} holds no audio files")
     if args.output.exists():

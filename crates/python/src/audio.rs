@@ -1,10 +1,10 @@
 //! Recordings as Python gives them: a path, the bytes of a file, or samples with their rate.
 
 use std::io::Cursor;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use descant::audio::Decoder;
+use descant::audio::{self, Decoder};
 use descant::{Error, Samples, Source};
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -51,8 +51,11 @@ impl Recording<&[f32]> {
     pub fn open<'a>(&'a self, stop: &'a Stop) -> descant::Result<Stoppable<'a>> {
         stop.check()?;
         let source: Box<dyn Source> = match self {
-            Self::File(path) => Box::new(Decoder::open(path)?),
-            Self::Encoded(bytes) => Box::new(Decoder::from_reader(Cursor::new(bytes.clone()))?),
+            Self::File(path) => return open_file(path, stop),
+            Self::Encoded(bytes) => {
+                let decoder = Decoder::from_reader(Cursor::new(bytes.clone()))?;
+                Box::new(decoder.on_warning(|warning| stop.warn(warning.to_string())))
+            }
             Self::Samples(samples, sample_rate) => Box::new(Samples::new(samples, *sample_rate)),
         };
         Ok(Stoppable { source, stop })
@@ -62,6 +65,25 @@ impl Recording<&[f32]> {
     pub fn blame(&self, error: Error) -> Exception {
         if let Self::File(path) = self { Exception::at(path, error) } else { error.into() }
     }
+}
+
+/// A file whose warnings go to Python under its name.
+pub fn open_file<'a>(path: &Path, stop: &'a Stop) -> descant::Result<Stoppable<'a>> {
+    let name = path.display().to_string();
+    let source = Decoder::open(path)?.on_warning(move |warning| stop.warn(format!("{name}: {warning}")));
+    Ok(Stoppable { source: Box::new(source), stop })
+}
+
+#[pyfunction]
+pub fn find_audio(py: Python<'_>, folder: PathBuf) -> Result<Vec<PathBuf>> {
+    let found = interrupt::run(py, |stop| {
+        folder.read_dir()?;
+        let entries = audio::recordings(&folder);
+        entries
+            .map(|entry| stop.check().map(|()| entry.unwrap_or_else(|(unlisted, _)| unlisted)))
+            .collect::<descant::Result<_>>()
+    })?;
+    found.map_err(|error| Exception::at(&folder, error))
 }
 
 #[pyfunction]

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use descant::Source;
@@ -13,17 +14,28 @@ use crate::threads;
 
 const POLL: Duration = Duration::from_millis(50);
 
-/// Whether work should end early.
+/// Whether work should end early, and the warnings that it has for Python, which only the calling thread may issue.
 #[derive(Default)]
-pub struct Stop(AtomicBool);
+pub struct Stop {
+    is_requested: AtomicBool,
+    warnings: Mutex<Vec<String>>,
+}
 
 impl Stop {
     pub fn request(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.is_requested.store(true, Ordering::Relaxed);
+    }
+
+    pub fn warn(&self, message: String) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(message);
     }
 
     pub fn check(&self) -> descant::Result<()> {
-        if self.0.load(Ordering::Relaxed) { Err(io::Error::other("the work was stopped").into()) } else { Ok(()) }
+        if self.is_requested.load(Ordering::Relaxed) {
+            Err(io::Error::other("the work was stopped").into())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -67,5 +79,10 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Stop) -> T + Send) -> Res
             },
         )
     });
-    Ok(outcome?.expect("work that sends nothing has panicked, and that has been passed on"))
+    let result = outcome?.expect("work that sends nothing has panicked, and that has been passed on");
+    let warnings = std::mem::take(&mut *stop.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+    for message in warnings {
+        py.import("descant._audio")?.call_method1("warn", (message,))?;
+    }
+    Ok(result)
 }

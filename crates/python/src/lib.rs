@@ -29,7 +29,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        audio::read_audio,
+        audio::{find_audio, read_audio},
         conv::{conv, conv_gradients},
         curve::{read_track, transcribe},
         device::devices,

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use descant::InputError;
-use descant::audio::Decoder;
 use descant::search::{AlignedFrame, IndexFile, Match, is_missing};
 use numpy::PyArray2;
 use numpy::ndarray::Array2;
 use pyo3::prelude::*;
 
+use crate::audio::open_file;
 use crate::curve::{self, GivenCurve};
 use crate::error::{Exception, Result};
 use crate::extractor::Extractor;
-use crate::interrupt::{self, Stoppable};
+use crate::interrupt;
 use crate::threads;
 
 /// The content of an index file at the time that it was read.
@@ -61,7 +61,7 @@ pub fn add_songs(py: Python<'_>, file: PathBuf, paths: Vec<PathBuf>, extractor: 
     let summary = interrupt::run(py, |stop| {
         index.add_surveyed(index.survey(&paths)?, &extractor, |path| {
             stop.check()?;
-            Ok(Stoppable { source: Box::new(Decoder::open(path)?), stop })
+            open_file(path, stop)
         })
     })?;
     let summary = summary.map_err(|error| Exception::at(&file, error))?;

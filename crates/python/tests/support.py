@@ -40,6 +40,11 @@ def write_wav(path, samples, rate=16_000):
     return path
 
 
+def convert(source, target):
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-i", source, target], check=True)
+    return target
+
+
 def pitch_of(frequencies):
     return pytest.approx(np.median(frequencies), rel=0.005)
 

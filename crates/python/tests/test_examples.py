@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 import descant
-from support import ROOT, run_python, tone, write_wav
+from support import ROOT, convert, run_python, tone, write_wav
 
 EXAMPLES = ROOT / "crates" / "python" / "examples"
 BLOCKS = re.findall(
@@ -60,6 +60,9 @@ def private_ray():
 
 def test_ray_writes_a_row_for_every_file(tmp_path, private_ray):
     paths = [write_wav(tmp_path / "corpus" / f"{hz % 3}" / f"{hz}.wav", tone(hz, 0.5)) for hz in range(200, 340)]
+    for name in "a.opus", "b.aif", "c.aac", "d.webm", "e.mp4", "f.wma":
+        paths.append(convert(paths[0], tmp_path / "corpus" / name))
+    (tmp_path / "corpus" / "labels.csv").write_text("0,220")
     (tmp_path / "corpus" / "broken.mp3").write_text("not found")
     on_local_cluster = """
 import ray, runpy, sys

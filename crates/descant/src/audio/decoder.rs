@@ -1,195 +1,234 @@
-//! The streaming decoder.
+//! The streaming decoder, which chooses between the built-in decoders and ffmpeg and keeps to one sample rate.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
-use symphonia::core::errors::Error as SymphoniaError;
-use symphonia::core::formats::TrackType;
-use symphonia::core::io::{MediaSource, ReadOnlySource};
+use descant_core::resample::Resampler;
 
-use super::AudioError;
-use super::Downmix;
-use super::codec::{self, Codec};
+use super::built_in::BuiltIn;
 use super::container::Container;
-use super::error::{damaged, from_symphonia, unsupported};
-use super::signature::Format;
-use super::timeline::Timeline;
-use crate::{Result, Source};
+use super::ffmpeg::Ffmpeg;
+use super::input::Input;
+use super::{AudioError, AudioWarning};
+use crate::{Error, Result, Source};
 
-/// Samples to a piece: enough to make a call cheap, and few enough to stay in cache.
-const PIECE: usize = 1 << 14;
+/// What becomes of a file that the built-in decoders cannot read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fallback {
+    /// It goes to the `ffmpeg` program, if that is on the path.
+    Ffmpeg,
+    /// It is refused, so no other program is ever started.
+    Refuse,
+}
+
+impl Fallback {
+    fn takes(self, refusal: &AudioError) -> bool {
+        self == Self::Ffmpeg && *refusal != AudioError::Empty
+    }
+}
 
 /// An audio file as a mono [`Source`], decoded a piece at a time.
 ///
-/// A packet that cannot be decoded becomes silence of the same length, and a file that is cut short ends there.
-/// Reading fails if more than a quarter of the packets are bad.
+/// A packet that cannot be decoded becomes silence of the same length, and a file that is cut short ends there. Both
+/// leave [warnings](Self::warnings). Where the sample rate changes within a file, the sound is converted to the first.
 pub struct Decoder {
-    container: Container,
-    track: SoundTrack,
-    /// The latest packet.
-    channels: Vec<Vec<f32>>,
-    downmix: Downmix,
-    /// Silence, and then samples, that are decoded but not yet read.
-    held_silence: usize,
-    held_samples: Vec<f32>,
-    good_packets: u64,
-    bad_packets: u64,
-    ended: bool,
+    engine: Engine,
+    /// The file that ffmpeg may still take over, should the built-in decoders fail in its middle.
+    fallback_path: Option<PathBuf>,
+    sample_rate: u32,
+    /// The rate of the current part and its converter, if that rate is not the first.
+    conversion: Option<(u32, Resampler)>,
+    samples_given: u64,
+    /// The samples at the start of ffmpeg's output that were given before it took over.
+    samples_to_skip: u64,
+    /// `Some` once the file has been read to its end.
+    warnings: Option<Vec<AudioWarning>>,
+}
+
+enum Engine {
+    BuiltIn(Box<BuiltIn>),
+    Ffmpeg(Box<Ffmpeg>),
 }
 
 impl Decoder {
-    /// Opens a file and reads its header.
+    /// Opens a file and reads its header. One that the built-in decoders cannot open goes to ffmpeg.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(Box::new(File::open(path)?))
+        Self::open_with(path, Fallback::Ffmpeg)
     }
 
-    /// Reads the header from a stream that cannot seek, such as standard input.
+    /// The same for a stream that cannot seek, such as standard input.
     pub fn from_reader(reader: impl Read + Send + Sync + 'static) -> Result<Self> {
-        Self::new(Box::new(ReadOnlySource::new(reader)))
+        Self::from_reader_with(reader, Fallback::Ffmpeg)
     }
 
-    fn new(input: Box<dyn MediaSource>) -> Result<Self> {
-        guarded(|| {
-            let container = Container::open(input)?;
-            let track = SoundTrack::new(&container)?;
-            Ok(Self {
-                downmix: Downmix::new(track.codec.sample_rate()),
-                track,
-                container,
-                channels: Vec::new(),
-                held_silence: 0,
-                held_samples: Vec::new(),
-                good_packets: 0,
-                bad_packets: 0,
-                ended: false,
-            })
+    /// Like [`open`](Self::open), with a choice of whether ffmpeg may be started.
+    pub fn open_with(path: impl AsRef<Path>, fallback: Fallback) -> Result<Self> {
+        let path = path.as_ref();
+        let file = File::open(path)?;
+        if !file.metadata()?.is_file() {
+            return Self::from_reader_with(file, fallback);
+        }
+        let input = Input::new(file.try_clone()?);
+        input.lock().forget_start();
+        let fallback_path = (fallback == Fallback::Ffmpeg).then(|| path.to_owned());
+        Ok(match BuiltIn::new(|| Container::open(input, Some(file))) {
+            Err(Error::Audio(refusal)) if fallback.takes(&refusal) => {
+                Self::new(Engine::Ffmpeg(Ffmpeg::open(path, None, refusal)?.into()), None)
+            }
+            built_in => Self::new(Engine::BuiltIn(built_in?.into()), fallback_path),
         })
     }
 
-    /// Appends some of what is held back, or else decodes a packet.
-    fn advance(&mut self, samples: &mut Vec<f32>) -> Result<()> {
-        if self.held_silence > 0 {
-            let count = self.held_silence.min(PIECE);
-            samples.resize(samples.len() + count, 0.0);
-            self.held_silence -= count;
-        } else if !self.held_samples.is_empty() {
-            samples.append(&mut self.held_samples);
-        } else {
-            self.decode_packet(samples)?;
+    /// Like [`from_reader`](Self::from_reader), with a choice of whether ffmpeg may be started.
+    pub fn from_reader_with(reader: impl Read + Send + Sync + 'static, fallback: Fallback) -> Result<Self> {
+        let input = Input::new(reader);
+        let engine = match BuiltIn::new(|| Container::open(input.clone(), None)) {
+            Err(Error::Audio(refusal)) if fallback.takes(&refusal) => {
+                Engine::Ffmpeg(Ffmpeg::open_stream(&input, refusal)?.into())
+            }
+            built_in => Engine::BuiltIn(built_in?.into()),
+        };
+        input.lock().forget_start();
+        Ok(Self::new(engine, None))
+    }
+
+    fn new(mut engine: Engine, fallback_path: Option<PathBuf>) -> Self {
+        let sample_rate = engine.output().sample_rate();
+        Self {
+            engine,
+            fallback_path,
+            sample_rate,
+            conversion: None,
+            samples_given: 0,
+            samples_to_skip: 0,
+            warnings: None,
         }
+    }
+
+    /// What was wrong with the file. The list is empty until the file has been read to its end.
+    pub fn warnings(&self) -> &[AudioWarning] {
+        self.warnings.as_deref().unwrap_or_default()
+    }
+
+    /// A source that passes each of the [warnings](Self::warnings) to `warn`, for an [`Extractor`](crate::Extractor),
+    /// which does not give its source back.
+    pub fn on_warning<F: FnMut(&AudioWarning) + Send>(self, warn: F) -> impl Source + use<F> {
+        Warned { decoder: self, warn }
+    }
+
+    /// Appends the next piece, which may be empty.
+    fn advance(&mut self, samples: &mut Vec<f32>) -> Result<()> {
+        let start = samples.len();
+        let outcome = self.engine.output().read(samples);
+        let rate = self.engine.output().sample_rate();
+        self.convert(samples, start, rate)?;
+        let skipped = self.samples_to_skip.min((samples.len() - start) as u64);
+        samples.drain(start..start + skipped as usize);
+        self.samples_to_skip -= skipped;
+
+        let refusal = match &outcome {
+            Err(Error::Audio(refusal @ AudioError::Unsupported(_))) => Some(refusal.clone()),
+            _ => self.engine.output().is_stuck().then(|| AudioError::Damaged("its packets cannot be decoded".into())),
+        };
+        if let Some(ffmpeg) = refusal.and_then(|refusal| self.start_ffmpeg(refusal)) {
+            self.end_conversion(samples);
+            self.samples_to_skip = self.samples_given + (samples.len() - start) as u64;
+            self.engine = Engine::Ffmpeg(ffmpeg.into());
+        } else if !outcome? {
+            self.end_conversion(samples);
+            self.warnings = Some(match &mut self.engine {
+                Engine::BuiltIn(built_in) => built_in.verdict()?,
+                Engine::Ffmpeg(ffmpeg) => ffmpeg.verdict()?,
+            });
+        }
+        self.samples_given += (samples.len() - start) as u64;
         Ok(())
     }
 
-    fn decode_packet(&mut self, samples: &mut Vec<f32>) -> Result<()> {
-        let mut packet = match self.container.packets.next_packet() {
-            Ok(Some(packet)) if packet.track_id == self.track.id => packet,
-            Ok(Some(other)) => {
-                self.track.timeline.pass_over(&other, self.container.packets.tracks());
-                return Ok(());
-            }
-            Ok(None) => return self.end(),
-            Err(SymphoniaError::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => return self.end(),
-            Err(SymphoniaError::ResetRequired) => return self.start_chained_stream(),
-            Err(error) => return Err(from_symphonia(error)),
-        };
-        let SoundTrack { codec, timeline, .. } = &mut self.track;
-        timeline.prepare(&mut packet);
-        if codec.decode(&packet, &mut self.channels).is_none() {
-            timeline.lose();
-            self.bad_packets += 1;
+    /// ffmpeg is tried once. If it cannot take over, the built-in decoders have the last word.
+    fn start_ffmpeg(&mut self, refusal: AudioError) -> Option<Ffmpeg> {
+        Ffmpeg::open(&self.fallback_path.take()?, Some(self.sample_rate), refusal).ok()
+    }
+
+    /// Brings the samples from `start` on from `rate` to the decoder's own.
+    fn convert(&mut self, samples: &mut Vec<f32>, start: usize, rate: u32) -> Result<()> {
+        if rate == self.sample_rate && self.conversion.is_none() {
             return Ok(());
         }
-        self.good_packets += 1;
-        let placement = timeline.place(&packet, self.channels.first().map_or(0, Vec::len))?;
-        self.held_silence = placement.silence_before;
-        let destination = if self.held_silence > 0 { &mut self.held_samples } else { samples };
-        self.downmix.append(&self.channels, placement.frames, destination);
+        let piece = samples.split_off(start);
+        if self.conversion.as_ref().is_none_or(|(converted_rate, _)| *converted_rate != rate) {
+            self.end_conversion(samples);
+            self.conversion = Some((rate, Resampler::new(rate, self.sample_rate)?));
+        }
+        if let Some((_, resampler)) = &mut self.conversion {
+            resampler.push(&piece, samples);
+        }
         Ok(())
     }
 
-    /// An Ogg file may hold several recordings, one after another.
-    fn start_chained_stream(&mut self) -> Result<()> {
-        let next = SoundTrack::new(&self.container)?;
-        if next.codec.sample_rate() != self.sample_rate() {
-            return Err(unsupported("a change of sample rate within a file"));
+    fn end_conversion(&mut self, samples: &mut Vec<f32>) {
+        if let Some((_, resampler)) = self.conversion.take() {
+            resampler.finish(samples);
         }
-        self.track = next;
-        Ok(())
     }
+}
 
-    fn end(&mut self) -> Result<()> {
-        self.ended = true;
-        let packets = self.good_packets + self.bad_packets;
-        if 4 * self.bad_packets > packets {
-            return Err(damaged(format!("{} of its {packets} packets cannot be decoded", self.bad_packets)));
+impl Engine {
+    fn output(&mut self) -> &mut BuiltIn {
+        match self {
+            Self::BuiltIn(built_in) => built_in,
+            Self::Ffmpeg(ffmpeg) => &mut ffmpeg.output,
         }
-        // Streaming writers of WAV state a length before they know it.
-        if packets == 0 && self.container.format != Format::Wav && self.track.seconds.is_some_and(|length| length > 0.0)
-        {
-            return Err(damaged("it holds none of the sound that its header announces"));
-        }
-        Ok(())
     }
 }
 
 impl Source for Decoder {
     fn sample_rate(&self) -> u32 {
-        self.track.codec.sample_rate()
+        self.sample_rate
     }
 
     fn seconds_hint(&self) -> Option<f64> {
-        // A fragmented MP4 states a length of zero.
-        self.track.seconds.filter(|&seconds| seconds > 0.0).or(self.container.seconds_by_size)
+        match &self.engine {
+            Engine::BuiltIn(built_in) => built_in.seconds_hint(),
+            Engine::Ffmpeg(ffmpeg) => ffmpeg.seconds_hint(),
+        }
     }
 
     fn read(&mut self, samples: &mut Vec<f32>) -> Result<bool> {
         let start = samples.len();
-        guarded(|| {
-            while !self.ended && samples.len() - start < PIECE {
-                self.advance(samples)?;
-            }
-            Ok(samples.len() > start)
-        })
+        while self.warnings.is_none() && samples.len() == start {
+            self.advance(samples)?;
+        }
+        Ok(samples.len() > start)
     }
 }
 
 impl std::fmt::Debug for Decoder {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let uses_ffmpeg = matches!(self.engine, Engine::Ffmpeg(_));
         let mut fields = formatter.debug_struct("Decoder");
-        fields.field("format", &self.container.format).field("sample_rate", &self.sample_rate()).finish_non_exhaustive()
+        fields.field("sample_rate", &self.sample_rate).field("uses_ffmpeg", &uses_ffmpeg).finish_non_exhaustive()
     }
 }
 
-/// The track being decoded.
-struct SoundTrack {
-    id: u32,
-    codec: Box<dyn Codec>,
-    timeline: Timeline,
-    seconds: Option<f64>,
+struct Warned<F> {
+    decoder: Decoder,
+    warn: F,
 }
 
-impl SoundTrack {
-    fn new(container: &Container) -> Result<Self> {
-        let packets = &container.packets;
-        let mut tracks = packets.tracks().iter().filter(|track| track.track_type() == Some(TrackType::Audio));
-        let track = tracks.clone().find(|track| !container.secondary_tracks.contains(&track.id)).or(tracks.next());
-        let track = track.ok_or(AudioError::NotAudio)?;
-        let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());
-        let mut parameters = parameters.ok_or(AudioError::NotAudio)?.clone();
-        if let Some(codec) = container.mp4_index.as_ref().and_then(|index| index.big_endian_codec(track.id)) {
-            parameters.codec = codec;
-        }
-        let codec = codec::open(&parameters)?;
-        let media = packets.media_info();
-        let duration = track.time_base.zip(track.duration).or(media.time_base.zip(media.duration));
-        let seconds = duration.and_then(|(base, ticks)| base.calc_duration(ticks)).map(|time| time.as_secs_f64());
-        Ok(Self { id: track.id, timeline: Timeline::new(container, track, &*codec), codec, seconds })
+impl<F: FnMut(&AudioWarning) + Send> Source for Warned<F> {
+    fn sample_rate(&self) -> u32 {
+        self.decoder.sample_rate()
     }
-}
 
-/// Symphonia panics on a few malformed headers, and one bad file must not end a batch.
-fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(damaged("it holds values that no decoder expects")))
+    fn seconds_hint(&self) -> Option<f64> {
+        self.decoder.seconds_hint()
+    }
+
+    fn read(&mut self, samples: &mut Vec<f32>) -> Result<bool> {
+        let more = self.decoder.read(samples)?;
+        self.decoder.warnings.iter_mut().flat_map(std::mem::take).for_each(|warning| (self.warn)(&warning));
+        Ok(more)
+    }
 }

@@ -1,26 +1,47 @@
 //! Finds the recordings in a folder. Names only guide the search: decoding goes by content alone.
 
-use std::io::{self, ErrorKind};
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::{AudioError, Decoder};
-use crate::Error;
+use super::AudioError;
+use super::signature::{HEAD_BYTES, id3_bytes, recognise};
 
-const AUDIO_EXTENSIONS: [&str; 20] = [
-    "aac", "ac3", "aif", "aifc", "aiff", "amr", "ape", "caf", "flac", "m4a", "m4b", "mka", "mp2", "mp3", "oga", "ogg",
-    "opus", "wav", "wave", "wma",
-];
+/// Names of sound and of video. TypeScript shares `ts` and `mts` with transport streams, which are known by content.
+const RECORDING_EXTENSIONS: &str = "3g2 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dff dsf dts dv eac3 ec3 \
+    flac flv gsm m2ts m4a m4b m4v mka mkv mlp mov mp2 mp3 mp4 mpc mpeg mpg mxf nut oga ogg ogv oma opus qcp rmvb shn \
+    sox spx tak thd tta vob voc w64 wav wave webm wma wmv wtv wv";
+
+/// What a walk could not list, and why.
+type Unlisted = (PathBuf, io::Error);
+
+/// The recordings and videos in `folder` and below, in order of name, and what could not be listed with the cause.
+///
+/// A file counts by its name or by its first bytes, so nothing is decoded and ffmpeg is not started.
+pub fn recordings(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Unlisted>> {
+    let is_recording = |path: &PathBuf| has_audio_name(path) || has_audio_content(path);
+    walk(folder, has_audio_name).filter(move |entry| entry.as_ref().ok().is_none_or(is_recording))
+}
 
 /// The files in `folder` and below, in order of name, and what could not be listed with the cause.
 ///
-/// Links are followed, but not in circles. A broken one is an error only if its name `matters`.
-pub fn walk(
-    folder: &Path,
-    matters: impl Fn(&Path) -> bool,
-) -> impl Iterator<Item = Result<PathBuf, (PathBuf, io::Error)>> {
-    WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_map(move |entry| match entry {
+/// Links are followed, but each folder is visited once. A broken link is an error only if its name `matters`.
+pub fn walk(folder: &Path, matters: impl Fn(&Path) -> bool) -> impl Iterator<Item = Result<PathBuf, Unlisted>> {
+    let (root, mut visited) = (folder.canonicalize().ok(), HashSet::new());
+    let mut is_first_visit = move |entry: &DirEntry| {
+        let Ok(real_path) = entry.path().canonicalize() else { return true };
+        // A folder below the root is visited under its own name, not under that of a link which sorts before it.
+        let is_alias = entry.depth() > 0
+            && entry.path_is_symlink()
+            && root.as_ref().is_some_and(|root| real_path.starts_with(root));
+        !is_alias && visited.insert(real_path)
+    };
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(move |entry| !entry.file_type().is_dir() || is_first_visit(entry));
+    entries.filter_map(move |entry| match entry {
         Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
         Err(error) => {
             // A circle has no error of the system behind it.
@@ -30,14 +51,16 @@ pub fn walk(
     })
 }
 
-/// Whether a file of this name should be audio, so that it is an error if it is not.
+/// Whether a file of this name should be a recording or a video, so that it is an error if it gives no sound.
 pub fn has_audio_name(path: &Path) -> bool {
-    has_extension(path, &AUDIO_EXTENSIONS)
+    has_extension(path, &Vec::from_iter(RECORDING_EXTENSIONS.split(' ')))
 }
 
-/// Whether a file starts as audio does, even if it is damaged or has no decoder.
+/// Whether a file starts as a recording or a video does, even if it is damaged or needs ffmpeg.
 pub fn has_audio_content(path: &Path) -> bool {
-    !matches!(Decoder::open(path), Err(Error::Io(_) | Error::Audio(AudioError::NotAudio | AudioError::Empty)))
+    let mut head = Vec::new();
+    File::open(path).and_then(|file| file.take(HEAD_BYTES as u64).read_to_end(&mut head)).is_ok()
+        && (id3_bytes(&head).is_some() || recognise(&head) != Err(AudioError::NotAudio))
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {

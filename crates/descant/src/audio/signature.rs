@@ -1,15 +1,16 @@
 //! Recognises a format by its first bytes. Symphonia's own probe scans a megabyte for anything like an MPEG frame,
 //! and so finds audio in pictures and UTF-16 text.
 
-use super::{AudioError, mp3};
+use super::AudioError;
+use super::frame_header::{Header, PROOF_BYTES, from_first_frame};
 
 /// The bytes that [`recognise`] needs.
-pub(super) const HEAD_BYTES: usize = 8192;
+pub(super) const HEAD_BYTES: usize = PROOF_BYTES;
 
 /// The bytes that [`has_file_mark`] needs.
 pub const MARK_BYTES: usize = 12;
 
-/// A format that can be opened.
+/// A format that the built-in decoders open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
     Wav,
@@ -20,6 +21,21 @@ pub(super) enum Format {
     Matroska,
     Adts,
     Mp3,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wav => "WAV",
+            Self::Aiff => "AIFF",
+            Self::Flac => "FLAC",
+            Self::Ogg => "Ogg",
+            Self::Mp4 => "MP4",
+            Self::Matroska => "Matroska",
+            Self::Adts => "AAC",
+            Self::Mp3 => "MP3",
+        }
+    }
 }
 
 /// Whether `head` starts with a tag, or with the mark of a known kind of file, and so is not raw samples.
@@ -34,7 +50,16 @@ pub(super) fn recognise(head: &[u8]) -> Result<Format, AudioError> {
     by_mark(head).unwrap_or_else(|| by_frames(head))
 }
 
-fn unsupported(name: &str) -> Result<Format, AudioError> {
+/// Whether a WAV or FLAC file starts here. These marks are long enough never to occur in sound by chance.
+pub(super) fn starts_joined_file(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [b'f', b'L', b'a', b'C', 0 | 0x80, 0, 0, 34, ..]
+            | [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..]
+    )
+}
+
+fn needs_ffmpeg(name: &str) -> Result<Format, AudioError> {
     Err(AudioError::Unsupported(name.into()))
 }
 
@@ -42,45 +67,56 @@ fn by_mark(head: &[u8]) -> Option<Result<Format, AudioError>> {
     let word = |at: usize| head.get(at..at + 4).unwrap_or_default();
     Some(match (word(0), word(4), word(8)) {
         (b"RIFF" | b"RF64" | b"BW64", _, b"WAVE") => Ok(Format::Wav),
-        // The lengths that ffmpeg and sox write to a pipe.
-        (b"FORM", [0, 0, 0, 0] | [0x7f, 0, 0, _], b"AIFF" | b"AIFC") => {
-            unsupported("AIFF with no length in its header")
-        }
         (b"FORM", _, b"AIFF" | b"AIFC") => Ok(Format::Aiff),
         (b"fLaC", ..) => Ok(Format::Flac),
-        // Symphonia would search the whole file for a stream that it knows. The first packet starts at byte 28.
-        (b"OggS", ..) => match head.get(28..).unwrap_or_default() {
-            packet if packet.starts_with(b"Speex ") => unsupported("Speex"),
-            packet if packet.starts_with(b"OpusHead") && packet.get(18) > Some(&1) => {
-                unsupported("Opus with ambisonic or unnamed channels")
-            }
-            _ => Ok(Format::Ogg),
-        },
+        // The first packet of an Ogg file starts at byte 28.
+        (b"OggS", ..) if word(28) == b"Spee" => needs_ffmpeg("Speex"),
+        (b"OggS", ..) if word(28) == b"Opus" && head.get(46) > Some(&1) => {
+            needs_ffmpeg("Opus with ambisonic or unnamed channels")
+        }
+        (b"OggS", ..) => Ok(Format::Ogg),
         // Pictures that share MP4's boxes.
         (_, b"ftyp", b"heic" | b"heix" | b"mif1" | b"msf1" | b"avif" | b"avis" | b"crx ") => Err(AudioError::NotAudio),
         (_, b"ftyp", _) => Ok(Format::Mp4),
         (b"\x1a\x45\xdf\xa3", ..) => Ok(Format::Matroska),
-        (b"RIFX", _, b"WAVE") => unsupported("big-endian WAV"),
-        (b"riff", b"\x2e\x91\xcf\x11", _) => unsupported("Wave64"),
-        (b"\x30\x26\xb2\x75", ..) => unsupported("Windows Media"),
-        (b"caff", b"\0\x01\0\0", _) => unsupported("Core Audio Format"),
-        (b"MAC ", [_, 0x0f, ..], _) => unsupported("Monkey's Audio"),
-        (b"wvpk", ..) => unsupported("WavPack"),
-        (b"#!AM", [b'R', ..], _) => unsupported("AMR"),
-        (b".snd", [0, ..], _) => unsupported("Sun audio"),
-        // AVI files and archives can hold runs of MP3 frames.
+        ([0, ..], b"moov" | b"mdat" | b"wide", _) => needs_ffmpeg("early QuickTime"),
+        (b"RIFX", _, b"WAVE") => needs_ffmpeg("big-endian WAV"),
+        (b"RIFF", _, b"AVI ") => needs_ffmpeg("AVI"),
+        (b"riff", b"\x2e\x91\xcf\x11", _) => needs_ffmpeg("Wave64"),
+        (b"\x30\x26\xb2\x75", ..) => needs_ffmpeg("Windows Media"),
+        (b"caff", b"\0\x01\0\0", _) => needs_ffmpeg("Core Audio Format"),
+        (b"MAC ", [_, 0x0f, ..], _) => needs_ffmpeg("Monkey's Audio"),
+        (b"wvpk", ..) => needs_ffmpeg("WavPack"),
+        (b"#!AM", [b'R', ..], _) => needs_ffmpeg("AMR"),
+        (b".snd", [0, ..], _) => needs_ffmpeg("Sun audio"),
+        (b"FLV\x01", ..) => needs_ffmpeg("FLV"),
+        (b"\0\0\x01\xba", [0x21..=0x7f, ..], _) => needs_ffmpeg("MPEG video"),
+        (b"\x06\x0e\x2b\x34", ..) => needs_ffmpeg("MXF"),
+        (b".RMF", [0, ..], _) | (b".ra\xfd", ..) => needs_ffmpeg("RealMedia"),
+        (b"\x7f\xfe\x80\x01", ..) => needs_ffmpeg("DTS"),
+        (b"TTA1", [_, 0, ..], _) => needs_ffmpeg("True Audio"),
+        (b"MPCK" | b"MP+\x07", ..) => needs_ffmpeg("Musepack"),
+        (b"DSD ", b"\x1c\0\0\0", _) | (b"FRM8", [0, ..], _) => needs_ffmpeg("DSD"),
+        (b"NIST", b"_1A\n", _) => needs_ffmpeg("NIST SPHERE"),
+        // Archives and other RIFF files can hold runs of MP3 frames.
         (b"RIFF" | b"PK\x03\x04", ..) => Err(AudioError::NotAudio),
         _ => return None,
     })
 }
 
 fn by_frames(head: &[u8]) -> Result<Format, AudioError> {
+    // A transport stream's packets are 188 bytes long, or 192 with the timestamp that cameras put before each.
+    let has_packets = |first: usize, size: usize| (0..8).all(|index| head.get(first + index * size) == Some(&0x47));
+    if (has_packets(0, 188) || has_packets(4, 192)) && head.contains(&0) {
+        return needs_ffmpeg("MPEG-TS");
+    }
+    if let Some(first) = from_first_frame(head).and_then(Header::parse) {
+        return Ok(first.signal.format);
+    }
+    // These marks are short, so they come after MP3, which may start in mid-frame with any bytes.
     match head {
-        _ if adts_frame_bytes(head).is_some_and(|first| is_adts_or_end(head, first)) => Ok(Format::Adts),
-        _ if mp3::first_frame(head).is_some() => Ok(Format::Mp3),
-        // These marks are short, so they come after MP3, which may start in mid-frame with any bytes.
-        [0x0b, 0x77, _, _, _, 0x20..=0x87, ..] => unsupported("AC-3"),
-        [0xff, 0xf4 | 0xf5 | 0xfc | 0xfd, 0x10..=0xef, _, ..] => unsupported("MP2"),
+        [0x0b, 0x77, _, _, _, 0x20..=0x87, ..] => needs_ffmpeg("AC-3"),
+        [0xff, 0xf4 | 0xf5 | 0xfc | 0xfd, 0x10..=0xef, _, ..] => needs_ffmpeg("MP2"),
         _ => Err(AudioError::NotAudio),
     }
 }
@@ -90,13 +126,4 @@ pub(super) fn id3_bytes(bytes: &[u8]) -> Option<u64> {
     let [b'I', b'D', b'3', 2..=4, _, flags, size @ ..] = bytes.first_chunk::<10>()? else { return None };
     let header_and_footer = if flags & 0x10 == 0 { 10 } else { 20 };
     Some(header_and_footer + size.iter().fold(0, |size, byte| size << 7 | u64::from(byte & 0x7f)))
-}
-
-fn adts_frame_bytes(bytes: &[u8]) -> Option<usize> {
-    let &[0xff, 0xf0 | 0xf1 | 0xf8 | 0xf9, _, high, middle, low, ..] = bytes else { return None };
-    Some(usize::from(high & 3) << 11 | usize::from(middle) << 3 | usize::from(low >> 5)).filter(|&size| size > 7)
-}
-
-fn is_adts_or_end(head: &[u8], at: usize) -> bool {
-    head.get(at..).is_some_and(|rest| rest.is_empty() || adts_frame_bytes(rest).is_some())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use symphonia::core::formats::Track;
 use symphonia::core::packet::Packet;
-use symphonia::core::units::{Duration, TimeBase};
+use symphonia::core::units::TimeBase;
 
 use super::codec::Codec;
 use super::container::Container;
@@ -25,12 +25,12 @@ pub(super) struct Timeline {
     delay: f64,
     /// The earliest timestamp of other tracks before this one began.
     others_start: f64,
+    /// The timestamp, in seconds, up to which the packets of any track have reached.
+    reached_seconds: f64,
     /// Whether the first packet may be stretched to wait for a video's reordered frames, and is the only one so far.
     may_be_stretched: bool,
     /// Where the recording ends, if an edit list says.
     end: Option<f64>,
-    /// The timestamp after the padding that an MP3 header announces.
-    padded_mp3_end: Option<i64>,
     /// Where the previous packet ended.
     cursor: Option<f64>,
     lost_packet: bool,
@@ -47,16 +47,16 @@ impl Timeline {
     pub fn new(container: &Container, track: &Track, codec: &dyn Codec) -> Self {
         let sample_rate = f64::from(codec.sample_rate());
         let edit = container.mp4_index.as_ref().and_then(|index| index.edit(track.id));
-        let padded_frames = track.num_frames.map(|frames| frames as i64 + i64::from(track.padding.unwrap_or(0)));
+        let edited_origin = edit.map(|edit| (edit.lead_seconds - edit.cut_seconds) * sample_rate);
         Self {
             format: container.format,
             sample_rate,
             samples_per_tick: track.time_base.map_or(1.0, |base| sample_rate * seconds_per_tick(base)),
-            origin: edit.map(|edit| (edit.lead_seconds - edit.cut_seconds) * sample_rate),
+            origin: edited_origin.or(container.has_true_timestamps.then_some(0.0)),
             delay: codec.delay().into(),
             end: edit.and_then(|edit| Some(((edit.lead_seconds + edit.seconds?) * sample_rate).round())),
-            padded_mp3_end: padded_frames.filter(|_| container.format == Format::Mp3),
             others_start: f64::INFINITY,
+            reached_seconds: 0.0,
             may_be_stretched: container.format == Format::Mp4 && edit.is_none(),
             cursor: None,
             lost_packet: false,
@@ -66,19 +66,25 @@ impl Timeline {
 
     /// Takes in a packet of another of the `tracks`.
     pub fn pass_over(&mut self, packet: &Packet, tracks: &[Track]) {
-        let track = tracks.iter().filter(|_| self.origin.is_none()).find(|track| track.id == packet.track_id);
-        if let Some(base) = track.and_then(|track| track.time_base) {
-            self.others_start =
-                self.others_start.min(packet.pts.get() as f64 * seconds_per_tick(base) * self.sample_rate);
+        let track = tracks.iter().find(|track| track.id == packet.track_id);
+        if let Some(tick_seconds) = track.and_then(|track| track.time_base).map(seconds_per_tick) {
+            self.others_start = self.others_start.min(packet.pts.get() as f64 * tick_seconds * self.sample_rate);
+            self.reach(packet, tick_seconds);
         }
     }
 
+    pub fn reached_seconds(&self) -> f64 {
+        self.reached_seconds
+    }
+
+    fn reach(&mut self, packet: &Packet, tick_seconds: f64) {
+        let end = packet.pts.get() as f64 + packet.dur.get() as f64;
+        self.reached_seconds = self.reached_seconds.max(end * tick_seconds);
+    }
+
     /// Takes in a packet before it is decoded.
-    pub fn prepare(&mut self, packet: &mut Packet) {
-        // Two MP3 files joined end to end have a header that counts the first alone.
-        if self.padded_mp3_end.is_some_and(|end| packet.pts.get() >= end) {
-            packet.trim_end = Duration::ZERO;
-        }
+    pub fn prepare(&mut self, packet: &Packet) {
+        self.reach(packet, self.samples_per_tick / self.sample_rate);
         let first = packet.pts.get() as f64 * self.samples_per_tick;
         self.origin.get_or_insert(match self.format {
             // Matroska rounds the delay to its ticks.
@@ -118,6 +124,9 @@ impl Timeline {
             return Err(damaged(format!("an Ogg page is missing shortly before {:.1} s", start / self.sample_rate)));
         }
         self.cursor = Some(start + frames as f64);
+        // Matroska need not give the duration of a packet.
+        self.reached_seconds =
+            self.reached_seconds.max((ticks * self.samples_per_tick + frames as f64) / self.sample_rate);
 
         let within = |position: f64| position.min(self.end.unwrap_or(f64::INFINITY)).max(0.0);
         let silence = within(start) - within(cursor);

@@ -22,7 +22,7 @@ impl Folder {
 
     /// The command under a `ulimit` option.
     pub fn limited(&self, limit: &str, arguments: &str) -> Command {
-        let mut command = self.command("sh");
+        let mut command = self.command("/bin/sh");
         command.args(["-c", &format!(r#"ulimit {limit} && exec "$0" {arguments}"#), env!("CARGO_BIN_EXE_descant")]);
         command
     }

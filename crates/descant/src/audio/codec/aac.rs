@@ -1,34 +1,25 @@
-//! Chooses a decoder for AAC. Of HE-AAC only the AAC-LC core is decoded: the rest is treble and stereo width.
+//! Opens mono and stereo AAC. Of HE-AAC only the AAC-LC core is decoded: the rest is treble and stereo width.
 
 use symphonia::core::codecs::audio::AudioCodecParameters;
 
-use super::Codec;
 use super::symphonic::Symphonic;
-use crate::audio::AudioError;
-use crate::{Error, Result};
+use crate::Result;
+use crate::audio::error::unsupported;
 
 /// What ffmpeg's encoder puts before the recording.
 pub(super) const USUAL_DELAY: u32 = 1024;
 
 // Audio object types of ISO/IEC 14496-3.
-pub(super) const LOW_COMPLEXITY: u8 = 2;
+const LOW_COMPLEXITY: u8 = 2;
 const HIGH_EFFICIENCY: u8 = 5;
 const HIGH_EFFICIENCY_V2: u8 = 29;
 
-pub(super) fn open(parameters: &AudioCodecParameters) -> Result<Box<dyn Codec>> {
+pub(super) fn open(parameters: &AudioCodecParameters) -> Result<Symphonic> {
     let mut core = parameters.clone();
     if let Some(config) = parameters.extra_data.as_deref().and_then(core_config) {
         core.extra_data = Some(config.into());
     }
-    match Symphonic::new(&core) {
-        #[cfg(feature = "aac-surround")]
-        Err(Error::Audio(AudioError::Unsupported(_))) => Ok(Box::new(super::surround::Surround::new(parameters)?)),
-        #[cfg(not(feature = "aac-surround"))]
-        Err(Error::Audio(AudioError::Unsupported(_))) => {
-            Err(crate::audio::error::unsupported("surround or unusual AAC, without the aac-surround feature,"))
-        }
-        codec => Ok(Box::new(codec?)),
-    }
+    Symphonic::new(&core).map_err(|_| unsupported("surround or unusual AAC"))
 }
 
 /// An `AudioSpecificConfig` without the extensions that Symphonia would refuse.

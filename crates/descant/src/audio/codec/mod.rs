@@ -1,17 +1,15 @@
 //! Turns the packets of one track into a vector of samples for each channel.
 
 mod aac;
+#[cfg(feature = "opus")]
 mod opus;
-#[cfg(feature = "aac-surround")]
-mod surround;
 mod symphonic;
 
 use descant_core::resample::SAMPLE_RATES;
 use symphonia::core::codecs::audio::AudioCodecParameters;
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_OPUS};
+use symphonia::core::codecs::audio::well_known;
 use symphonia::core::packet::Packet;
 
-use self::opus::Opus;
 use self::symphonic::Symphonic;
 use super::MAX_CHANNELS;
 use crate::Result;
@@ -30,8 +28,9 @@ pub(super) trait Codec: Send + Sync {
 pub(super) fn open(parameters: &AudioCodecParameters) -> Result<Box<dyn Codec>> {
     descant_core::Error::check_range("the number of channels", channel_count(parameters), 0..=MAX_CHANNELS)?;
     let codec: Box<dyn Codec> = match parameters.codec {
-        CODEC_ID_AAC => aac::open(parameters)?,
-        CODEC_ID_OPUS => Box::new(Opus::new(parameters)?),
+        well_known::CODEC_ID_AAC => Box::new(aac::open(parameters)?),
+        #[cfg(feature = "opus")]
+        well_known::CODEC_ID_OPUS => Box::new(opus::Opus::new(parameters)?),
         _ => Box::new(Symphonic::new(parameters)?),
     };
     descant_core::Error::check_range("the sample rate", codec.sample_rate(), SAMPLE_RATES)?;

@@ -21,7 +21,8 @@ impl Symphonic {
         if codecs.get_audio_decoder(id).is_none() {
             return Err(unsupported(missing_codec_name(id)));
         }
-        let decoder = codecs.make_audio_decoder(parameters, &AudioDecoderOptions::default()).map_err(from_symphonia)?;
+        let decoder = codecs.make_audio_decoder(parameters, &AudioDecoderOptions::default());
+        let decoder = decoder.map_err(|error| from_symphonia("sound track", error))?;
         // The codec's own header outranks the container's: MP4 has no room for rates above 65,535 Hz.
         let sample_rate = match decoder.last_decoded().spec().rate() {
             0 => parameters.sample_rate.unwrap_or(0),
@@ -66,6 +67,7 @@ impl Codec for Symphonic {
 
 fn missing_codec_name(id: AudioCodecId) -> &'static str {
     match id {
+        CODEC_ID_OPUS => "Opus in a build without the opus feature",
         CODEC_ID_SPEEX => "Speex",
         CODEC_ID_AC3 => "AC-3",
         CODEC_ID_EAC3 => "E-AC-3",
@@ -75,6 +77,6 @@ fn missing_codec_name(id: AudioCodecId) -> &'static str {
         CODEC_ID_MP2 => "MPEG Layer II",
         CODEC_ID_WMA => "Windows Media Audio",
         CODEC_ID_WAVPACK => "WavPack",
-        _ => "the codec of its sound track",
+        _ => "the codec of this sound track",
     }
 }

@@ -31,7 +31,7 @@ pub struct IndexOptions {
     /// How --list prints
     #[arg(long, default_value = "table", conflicts_with = "paths")]
     format: Layout,
-    /// Print errors only
+    /// Print errors and warnings only
     #[arg(short, long)]
     quiet: bool,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
         let progress = Progress::new(survey.recordings(), options.quiet);
         // A signal stops the reading, so that it waits only for the songs that are done to be stored.
         let summary = interrupt::defer(|| {
-            let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(Interruptible::open(path)));
+            let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(open(path, &progress)));
             progress.finish();
             summary
         });
@@ -79,16 +79,16 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// A recording that fails once a signal has come.
-struct Interruptible(Decoder);
-
-impl Interruptible {
-    fn open(path: &Path) -> descant::Result<Self> {
-        Decoder::open(path).map(Self)
-    }
+fn open<'a>(path: &Path, progress: &'a Progress) -> descant::Result<impl Source + use<'a>> {
+    let name = path.to_owned();
+    let source = Decoder::open(path)?.on_warning(move |warning| progress.suspend(|| report::warning(&name, warning)));
+    Ok(Interruptible(source))
 }
 
-impl Source for Interruptible {
+/// A recording that fails once a signal has come.
+struct Interruptible<S>(S);
+
+impl<S: Source> Source for Interruptible<S> {
     fn sample_rate(&self) -> u32 {
         self.0.sample_rate()
     }

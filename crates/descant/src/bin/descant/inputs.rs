@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use descant::audio::{self, Decoder, has_audio_content, has_audio_name};
+use descant::audio::{self, Decoder};
 
 use crate::identity::Identity;
 use crate::report::Failure;
@@ -59,9 +59,9 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
         })
     };
     let (mut inputs, earlier_failures) = (Vec::new(), failures.len());
-    for entry in audio::walk(folder, has_audio_name) {
+    for entry in audio::recordings(folder) {
         match entry {
-            Ok(path) if !record::is_bookkeeping(&path) && is_audio(&path) && !is_earlier_output(&path) => {
+            Ok(path) if !record::is_bookkeeping(&path) && !is_earlier_output(&path) => {
                 let relative = path.strip_prefix(folder).unwrap_or(&path).into();
                 inputs.push(Input { path: Some(path), relative });
             }
@@ -73,9 +73,4 @@ pub fn walk(folder: &Path, output_folder: &Path, failures: &mut Vec<Failure>) ->
         failures.push(Failure::at(folder, "the folder holds no audio files"));
     }
     inputs
-}
-
-/// Files of other names are judged now, by their header, so that labels and covers do not claim output names.
-fn is_audio(path: &Path) -> bool {
-    has_audio_name(path) || has_audio_content(path)
 }

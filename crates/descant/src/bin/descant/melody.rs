@@ -7,6 +7,7 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use descant::audio::AudioWarning;
 use descant::notes::transcribe;
 use descant::{Analysis, Extractor, formats};
 
@@ -48,7 +49,9 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
         jobs.len(),
         |index| {
             statuses[index].get_or_init(|| jobs[index].input.path().and_then(Status::of));
-            progress.watch(jobs[index].input.open())
+            let (input, progress) = (&jobs[index].input, &progress);
+            let warn = move |warning: &AudioWarning| progress.suspend(|| report::warning(input.name(), warning));
+            progress.watch(input.open().map(|decoder| decoder.on_warning(warn)))
         },
         |index, analysis| {
             let outcome = writer.save(&jobs[index], statuses[index].get().copied().flatten(), analysis, &progress);

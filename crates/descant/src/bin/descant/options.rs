@@ -37,7 +37,7 @@ pub struct MelodyOptions {
     device: DeviceChoice,
     #[command(flatten)]
     pub workers: WorkerOptions,
-    /// Print errors only
+    /// Print errors and warnings only
     #[arg(short, long)]
     pub quiet: bool,
     #[command(flatten)]

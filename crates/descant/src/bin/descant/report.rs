@@ -27,6 +27,11 @@ pub fn error(failure: &Failure) {
     note(format_args!("error: {}", failure.0));
 }
 
+/// Tells of a recording that gave a result from less than all of its sound.
+pub fn warning(recording: &Path, cause: impl Display) {
+    note(format_args!("warning: {}: {cause}", recording.display()));
+}
+
 /// Unlike `eprintln!`, this does not panic once nobody is reading.
 pub fn note(message: impl Display) {
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());

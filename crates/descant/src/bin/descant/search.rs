@@ -55,5 +55,7 @@ pub fn run(options: &SearchOptions) -> Result<ExitCode> {
 }
 
 fn search(index: &Index, extractor: &Extractor, query: &Path, top: usize) -> descant::Result<Vec<Match>> {
-    Ok(index.search(&extractor.analyze(Input::named(query).open()?)?.melody, top)?)
+    let input = Input::named(query);
+    let source = input.open()?.on_warning(|warning| report::warning(input.name(), warning));
+    Ok(index.search(&extractor.analyze(source)?.melody, top)?)
 }

@@ -1,67 +1,21 @@
-//! Decoding files as ffmpeg and sox save them.
-#![cfg(feature = "audio")]
+//! The formats that need no ffmpeg.
 
-mod support;
-
-use std::f64::consts::TAU;
-use std::io::Cursor;
-
-use descant::audio::{self, AudioError, Decoder};
+use descant::audio::{self, AudioError, Decoder, Fallback};
 use descant::{Error, Source};
-use support::{Folder, RATE, wav};
 
-const SECONDS: f64 = 3.0;
-
-/// A rising tone. It never repeats, so it matches itself only with no shift at all.
-fn sweep(rate: u32) -> Vec<f32> {
-    let times = (0..(SECONDS * f64::from(rate)) as usize).map(|i| i as f64 / f64::from(rate));
-    times.map(|t| (0.5 * (TAU * (300.0 * t + 450.0 * t * t)).sin()) as f32).collect()
-}
-
-/// A folder that holds the sweep as `in.wav`.
-fn folder() -> Folder {
-    let folder = Folder::new();
-    folder.write("in.wav", wav(&sweep(RATE), RATE));
-    folder
-}
-
-fn decode(bytes: &[u8]) -> descant::Result<Vec<f32>> {
-    let (mut decoder, mut samples) = (Decoder::from_reader(Cursor::new(bytes.to_vec()))?, Vec::new());
-    while decoder.read(&mut samples)? {}
-    Ok(samples)
-}
-
-fn refusal(bytes: &[u8]) -> AudioError {
-    match decode(bytes) {
-        Err(Error::Audio(error)) => error,
-        other => panic!("expected a refusal, got {:?}", other.map(|samples| samples.len())),
-    }
-}
-
-fn correlation(a: &[f32], b: &[f32]) -> f64 {
-    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum::<f64>();
-    let length = a.len().min(b.len());
-    let (a, b) = (&a[..length], &b[..length]);
-    dot(a, b) / (dot(a, a) * dot(b, b)).sqrt()
-}
-
-/// A shift of one sample at 44.1 kHz takes the correlation down to 0.97.
-#[track_caller]
-fn assert_is_sweep(samples: &[f32], rate: u32, spare_samples: usize, case: &str) {
-    let expected = sweep(rate);
-    let correlation = correlation(samples, &expected);
-    assert!(correlation > 0.99, "{case}: correlation {correlation}");
-    assert!(samples.len().abs_diff(expected.len()) <= spare_samples, "{case}: {} samples", samples.len());
-}
+use crate::support::{Folder, RATE, wav};
+use crate::{SECONDS, Sound, assert_is_sweep, correlation, decode, folder, refusal, sweep};
 
 /// Converts the sweep, then decodes it from the file and from a pipe.
 #[track_caller]
 fn assert_converts(folder: &Folder, arguments: &str, spare_samples: usize) {
     folder.ffmpeg(&format!("-i in.wav {arguments}"));
     let name = arguments.rsplit(' ').next().unwrap();
-    let (samples, rate) = audio::read(folder.path(name)).unwrap_or_else(|error| panic!("{arguments}: {error}"));
+    let Sound { samples, rate, warnings } = Sound::of(folder, name, Fallback::Refuse);
+    assert_eq!(warnings, [], "{arguments}");
     assert_is_sweep(&samples, rate, spare_samples, arguments);
-    assert!(decode(&folder.read(name)).unwrap() == samples, "{arguments}: a pipe gives other samples");
+    let piped = Sound::piped(&folder.read(name), Fallback::Refuse).unwrap();
+    assert!(piped.samples == samples && piped.warnings.is_empty(), "{arguments}: a pipe gives another result");
     let hint = Decoder::open(folder.path(name)).unwrap().seconds_hint();
     assert!(hint.is_some_and(|seconds| seconds > 0.0), "{arguments}: hint {hint:?}");
 }
@@ -130,6 +84,7 @@ fn lossy_files_start_at_time_zero() {
     assert_is_sweep(&decode(&fragmented).unwrap(), RATE, 1024, "fragmented MP4");
 }
 
+#[cfg(feature = "opus")]
 #[test]
 fn opus_starts_at_time_zero_in_every_container() {
     let folder = folder();
@@ -150,6 +105,7 @@ fn opus_starts_at_time_zero_in_every_container() {
     assert_is_sweep(&decode(&fragmented).unwrap(), 48_000, 960, "fragmented MP4");
 }
 
+#[cfg(feature = "opus")]
 #[test]
 fn the_gain_in_an_opus_header_is_applied() {
     let folder = folder();
@@ -161,29 +117,11 @@ fn the_gain_in_an_opus_header_is_applied() {
     assert!(decode(&file).unwrap().iter().zip(plain).all(|(quiet, plain)| (10.0 * quiet - plain).abs() < 1e-3));
 }
 
-#[cfg(feature = "aac-surround")]
+#[cfg(not(feature = "opus"))]
 #[test]
-fn surround_aac_starts_at_time_zero() {
-    let folder = folder();
-    for (arguments, spare_samples) in [
-        ("-ac 6 out.m4a", 45),
-        ("-ac 6 out.aac", 1024),
-        ("-ac 8 out.aac", 1024),
-        ("-ac 6 -c:a aac out.mkv", 1024),
-        ("-f lavfi -i testsrc=s=64x48:d=3 -c:v mpeg4 -ac 6 -ar 48000 out.mp4", 48),
-        // The sound is in the last channel alone, in a layout that has no number and is spelled out.
-        ("-af pan=5.1(side)|SR=c0 -b:a 600k out.m4a", 45),
-        ("-af pan=5.1(side)|SR=c0 -b:a 600k out.aac", 1024),
-    ] {
-        assert_converts(&folder, arguments, spare_samples);
-    }
-}
-
-#[cfg(not(feature = "aac-surround"))]
-#[test]
-fn surround_aac_names_its_feature() {
-    let error = refusal(&folder().ffmpeg("-i in.wav -ac 6 -f adts -"));
-    assert!(matches!(&error, AudioError::Unsupported(what) if what.contains("aac-surround")), "{error}");
+fn opus_names_its_feature() {
+    let error = refusal(&folder().ffmpeg("-i in.wav -f opus -"));
+    assert!(matches!(&error, AudioError::Unsupported(what) if what.contains("opus feature")), "{error}");
 }
 
 /// ffmpeg has no encoder of HE-AAC, so these files only announce it.
@@ -247,15 +185,6 @@ fn time_counts_from_the_earliest_track() {
 }
 
 #[test]
-fn valid_files_that_cannot_be_read_are_not_called_damaged() {
-    let folder = folder();
-    folder.ffmpeg("-i in.wav -ac 6 -c:a pcm_s16le out.mov");
-    for file in [folder.read("out.mov"), folder.ffmpeg("-i in.wav -f aiff -")] {
-        assert!(matches!(refusal(&file), AudioError::Unsupported(_)), "{}", refusal(&file));
-    }
-}
-
-#[test]
 fn the_itunes_tag_gives_delay_and_length() {
     let boxed = |id: &[u8], body: &[u8]| [&(8 + body.len() as u32).to_be_bytes(), id, body].concat();
     let folder = Folder::new();
@@ -278,13 +207,15 @@ fn the_itunes_tag_gives_delay_and_length() {
 #[test]
 fn streams_need_no_length() {
     let folder = folder();
-    for format in ["wav", "wav -rf64 always", "flac", "ogg"] {
+    for format in ["wav", "wav -rf64 always", "aiff", "flac", "ogg"] {
         assert_is_sweep(&decode(&folder.ffmpeg(&format!("-i in.wav -f {format} -"))).unwrap(), RATE, 0, format);
     }
-    let from_sox = folder.tool("sox", "--ignore-length in.wav -b 24 -t wav -");
-    assert_is_sweep(&decode(&from_sox).unwrap(), RATE, 0, "sox");
-    let unfinished = [&wav(&[], RATE), &folder.read("in.wav")[44..]].concat();
-    assert_is_sweep(&decode(&unfinished).unwrap(), RATE, 0, "lengths of zero");
+    for format in ["wav", "aiff"] {
+        let from_sox = folder.tool("sox", &format!("--ignore-length in.wav -b 24 -t {format} -"));
+        let sound = Sound::piped(&from_sox, Fallback::Refuse).unwrap();
+        assert_is_sweep(&sound.samples, RATE, 0, format);
+        assert_eq!(sound.warnings, [], "{format}");
+    }
 }
 
 #[test]
@@ -294,17 +225,6 @@ fn a_wav_may_hold_no_samples() {
     file.extend(b"LIST\x04\0\0\0INFO");
     file[4] += 12;
     assert!(decode(&file).unwrap().is_empty());
-}
-
-#[test]
-fn joined_files_are_read_to_the_end() {
-    let folder = folder();
-    for format in ["mp3", "ogg"] {
-        folder.ffmpeg(&format!("-i in.wav out.{format}"));
-        let samples = decode(&folder.read(&format!("out.{format}")).repeat(2)).unwrap();
-        let seconds = samples.len() as f64 / f64::from(RATE);
-        assert!((seconds - 2.0 * SECONDS).abs() < 0.1, "{format}: {seconds} s");
-    }
 }
 
 #[test]
@@ -356,24 +276,10 @@ fn a_lost_ogg_page_is_refused() {
 }
 
 #[test]
-fn a_file_cut_short_gives_its_start_or_is_refused() {
-    let folder = folder();
-    for name in ["out.wav", "out.mp3", "out.flac", "out.ogg"] {
-        folder.ffmpeg(&format!("-i in.wav {name}"));
-        let file = folder.read(name);
-        let samples = decode(&file[..file.len() * 4 / 5 + 1]).unwrap();
-        assert!(samples.len() > 40_000 && correlation(&samples, &sweep(RATE)) > 0.99, "{name}");
-        assert!(matches!(refusal(&file[..30]), AudioError::Damaged(_)), "{name}");
-    }
-    folder.ffmpeg("-i in.wav out.m4a");
-    assert!(matches!(refusal(&folder.read("out.m4a")[..5000]), AudioError::Damaged(_)));
-}
-
-#[test]
 fn corrupt_bytes_give_bounded_audio_or_an_error() {
     let (folder, mut random) = (folder(), fastrand::Rng::with_seed(1));
     let plain = ["out.wav", "out.aiff", "out.mp3", "out.flac", "out.ogg", "out.m4a", "out.mka", "out.aac"];
-    for name in plain.into_iter().chain(["-c:a libopus out.webm", "-ac 6 out.m4a"]) {
+    for name in plain.into_iter().chain(["-c:a libopus out.webm"]) {
         folder.ffmpeg(&format!("-i in.wav -t 0.3 {name}"));
         let file = folder.read(name.rsplit(' ').next().unwrap());
         for _ in 0..200 {
@@ -405,23 +311,6 @@ fn other_files_are_not_audio() {
         assert_eq!(refusal(file), AudioError::NotAudio, "file {index}");
     }
     assert_eq!(refusal(&[]), AudioError::Empty);
-}
-
-#[test]
-fn unsupported_codecs_are_named() {
-    let folder = folder();
-    for (arguments, name) in [
-        ("-c:a libopus -ac 3 -mapping_family 255 -f webm", "Opus"),
-        ("-c:a libopus -ac 3 -mapping_family 255 -f ogg", "Opus"),
-        ("-c:a ac3 -f matroska", "AC-3"),
-        ("-f ac3", "AC-3"),
-        ("-f eac3", "AC-3"),
-        ("-f mp2", "MP2"),
-        ("-f asf", "Windows Media"),
-    ] {
-        let error = refusal(&folder.ffmpeg(&format!("-i in.wav {arguments} -")));
-        assert!(matches!(&error, AudioError::Unsupported(what) if what.contains(name)), "{arguments}: {error}");
-    }
 }
 
 #[test]
