@@ -21,6 +21,16 @@ pub(crate) struct Winograd {
     pub(crate) tap_factors: [[f32; MAX_POINTS]; 7],
 }
 
+/// Which samples in each column's window belong to the column's own row. The rest count as zeros, so that rows can lie
+/// end to end with no padding between them, and no result takes rounding or NaN from another row.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnSamples<'a> {
+    /// For each column, the first sample that belongs to its row.
+    pub(crate) starts: &'a [f32],
+    /// For each column, the first sample that belongs to the next row.
+    pub(crate) ends: &'a [f32],
+}
+
 impl Winograd {
     pub(crate) const RESULTS: usize = 4;
     /// The places that the transform loads past a strip's end.
@@ -65,20 +75,20 @@ impl Winograd {
         2 * self.pairs.len() + 2
     }
 
-    /// Transforms a gathered `row` into `columns` values at each point, `stride` apart in `points`.
+    /// Transforms a gathered `row` into a value for each column at each point, `stride` apart in `points`.
     #[inline(always)]
     pub(crate) fn transform_source<S: Simd>(
         &self,
         simd: S,
         row: &[f32],
-        columns: usize,
+        own: OwnSamples,
         points: &mut [f32],
         stride: usize,
     ) {
         match self.pairs.len() {
-            2 => self.source_with::<S, 2>(simd, row, columns, points, stride),
-            3 => self.source_with::<S, 3>(simd, row, columns, points, stride),
-            _ => self.source_with::<S, 4>(simd, row, columns, points, stride),
+            2 => self.source_with::<S, 2>(simd, row, own, points, stride),
+            3 => self.source_with::<S, 3>(simd, row, own, points, stride),
+            _ => self.source_with::<S, 4>(simd, row, own, points, stride),
         }
     }
 
@@ -87,13 +97,19 @@ impl Winograd {
         &self,
         simd: S,
         row: &[f32],
-        columns: usize,
+        own: OwnSamples,
         points: &mut [f32],
         stride: usize,
     ) {
-        for column in (0..columns).step_by(S::f32s::LEN) {
+        for column in (0..own.starts.len()).step_by(S::f32s::LEN) {
             let near = &row[4 * column..][..4 * S::f32s::LEN + Self::HALO];
-            let samples = [quarters(simd, near), quarters(simd, &near[4..]), quarters(simd, &near[8..])];
+            let window = [quarters(simd, near), quarters(simd, &near[4..]), quarters(simd, &near[8..])];
+            let ends = [load(simd, own.starts, column), load(simd, own.ends, column)];
+            let samples = [
+                own_samples::<S, PAIRS, 0>(simd, window[0], ends),
+                own_samples::<S, PAIRS, 4>(simd, window[1], ends),
+                own_samples::<S, PAIRS, 8>(simd, window[2], ends),
+            ];
             self.spread::<S, _, PAIRS>(
                 samples.as_flattened(),
                 #[inline(always)]
@@ -193,6 +209,27 @@ impl Winograd {
             store::<S>(last, points, (self.points() - 1) * stride + column);
         }
     }
+}
+
+/// Four samples of each column's window, from `FIRST` on, with zeros for those before its `start` or from its `end` on.
+#[inline(always)]
+fn own_samples<S: Simd, const PAIRS: usize, const FIRST: usize>(
+    simd: S,
+    samples: [S::f32s; 4],
+    [start, end]: [S::f32s; 2],
+) -> [S::f32s; 4] {
+    let zero = splat(simd, 0.0);
+    let mut own = samples;
+    for (offset, sample) in own.iter_mut().enumerate() {
+        // A row starts within the window's halo at the latest, and lasts for one tile of results at least.
+        if FIRST + offset < 2 * PAIRS - 2 {
+            *sample = start.simd_gt((FIRST + offset) as f32).select(zero, *sample);
+        }
+        if FIRST >= Winograd::RESULTS {
+            *sample = end.simd_gt((FIRST + offset) as f32).select(*sample, zero);
+        }
+    }
+    own
 }
 
 /// Every fourth value, from each of the first four.

@@ -40,6 +40,8 @@ pub(in crate::conv::cpu) struct Layout {
     pub(super) halo: usize,
     /// The distance between rows in the stream.
     pitch: usize,
+    /// The zeros before a row that are left out of the stream, where Winograd's transform supplies them.
+    lead: usize,
     /// Whether the stream goes through the batch before it moves to the next row.
     rows_outermost: bool,
     /// Whether rows come from memory and are too short for the processor to see them coming.
@@ -70,8 +72,13 @@ impl Layout {
         // The zeros after one row can be the zeros before the next.
         let after = time.start + (time.count + halo) as isize - time.source_len as isize;
         let shareable = tap_groups.len() == 1 && time.stride == 1 && time.mode == PaddingMode::Zeros;
-        let pitch =
-            time.count + halo - if shareable { after.min(-time.start).clamp(0, halo as isize) as usize } else { 0 };
+        let [before, after] =
+            [-time.start, after].map(|zeros| if shareable { zeros.clamp(0, halo as isize) as usize } else { 0 });
+        let (pitch, lead) = match winograd {
+            // No tile of results may straddle two rows, or one batch item would spoil the next.
+            Some(_) => ((time.count + halo.saturating_sub(before + after)).next_multiple_of(Winograd::RESULTS), before),
+            None => (time.count + halo - before.min(after), 0),
+        };
 
         let mut layout = Self {
             depth: gather.sources,
@@ -82,6 +89,7 @@ impl Layout {
             tap_gap,
             halo,
             pitch,
+            lead,
             rows_outermost: false,
             prefetches: false,
             columns: 0,
@@ -173,27 +181,46 @@ impl Layout {
     /// The rows in a strip and its halo, with the places between their results and the next row.
     #[inline(always)]
     pub(super) fn source_segments(&self, strip: usize) -> impl Iterator<Item = Segment> + Clone {
-        self.segments(strip * self.width()..(strip + 1) * self.width() + self.halo, self.pitch)
+        let places = strip * self.width()..(strip + 1) * self.width() + self.halo;
+        self.segments(places, self.lead, self.pitch.min(self.gather.time.count + self.halo - self.lead))
+    }
+
+    /// Fills the `starts` and `ends` of a strip's [`OwnSamples`](crate::winograd::OwnSamples).
+    #[inline(always)]
+    pub(super) fn find_own_samples(&self, strip: usize, starts: &mut [f32], ends: &mut [f32]) {
+        let (row_columns, step) = (self.pitch / Winograd::RESULTS, Winograd::RESULTS as i32);
+        let (mut column, mut skipped) = (0, strip * self.columns % row_columns);
+        while column < self.columns {
+            let count = (row_columns - skipped).min(self.columns - column);
+            let mut first = self.lead as i32 - step * skipped as i32;
+            for (start, end) in starts[column..][..count].iter_mut().zip(&mut ends[column..][..count]) {
+                (*start, *end) = (first as f32, first.wrapping_add(self.pitch as i32) as f32);
+                first = first.wrapping_sub(step);
+            }
+            (column, skipped) = (column + count, 0);
+        }
     }
 
     /// The results in a strip.
     #[inline(always)]
     pub(super) fn target_segments(&self, strip: usize) -> impl Iterator<Item = Segment> + Clone {
-        self.segments(strip * self.width()..(strip + 1) * self.width(), self.gather.time.count)
+        self.segments(strip * self.width()..(strip + 1) * self.width(), 0, self.gather.time.count)
             .filter(|segment| segment.len > 0)
     }
 
+    /// The parts of `places` that hold `row_len` places of each row, from `lead` on.
     #[inline(always)]
-    fn segments(&self, places: Range<usize>, row_len: usize) -> impl Iterator<Item = Segment> + Clone {
+    fn segments(&self, places: Range<usize>, lead: usize, row_len: usize) -> impl Iterator<Item = Segment> + Clone {
         let (batch, rows, pitch, rows_outermost) =
             (self.gather.batch, self.gather.rows.rows()[1], self.pitch, self.rows_outermost);
-        let (first_line, period) = (places.start / pitch, if rows_outermost { batch } else { rows });
+        let (first_line, period) =
+            (places.start.saturating_sub(lead) / pitch, if rows_outermost { batch } else { rows });
         let (mut outer, mut inner) = (first_line / period, first_line % period);
-        (first_line..places.end.div_ceil(pitch).min(batch * rows)).map(move |line| {
+        (first_line..(places.end - lead).div_ceil(pitch).min(batch * rows)).map(move |line| {
             let (item, row) = if rows_outermost { (inner, outer) } else { (outer, inner) };
             (outer, inner) = if inner + 1 == period { (outer + 1, 0) } else { (outer, inner + 1) };
-            let start = places.start.max(line * pitch);
-            let len = places.end.min(line * pitch + row_len).saturating_sub(start);
+            let start = places.start.max(line * pitch + lead);
+            let len = places.end.min(line * pitch + lead + row_len).saturating_sub(start);
             Segment { item, row, first: start - line * pitch, at: start - places.start, len }
         })
     }

@@ -8,6 +8,7 @@ use crate::conv::cpu::step::Call;
 use crate::conv::plan::Gather;
 use crate::simd::prefetch;
 use crate::transpose::Rows;
+use crate::winograd::OwnSamples;
 use crate::workers::CACHE_LINE;
 
 /// Channels that are gathered together. They share the work of finding their rows, and still fit the first cache.
@@ -24,6 +25,8 @@ pub(super) struct Panel<'a> {
     pub(super) values: &'a mut [f32],
     /// Rows that await Winograd's transform.
     gathered: &'a mut [f32],
+    /// The `starts` and then the `ends` of the strip's [`OwnSamples`].
+    own_samples: &'a mut [f32],
     steps: &'a mut [Step],
     step_count: usize,
     /// The slot, tap group and channel to gather next.
@@ -31,13 +34,14 @@ pub(super) struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
-    /// The scratch floats for the values, the gathered rows and the steps.
-    fn parts(layout: &Layout, capacity: usize) -> [usize; 3] {
+    /// The scratch floats for the values, the gathered rows, their own samples and the steps.
+    fn parts(layout: &Layout, capacity: usize) -> [usize; 4] {
         let longest = layout.tap_groups.first().map_or(0, |taps| taps.count.min(layout.channel_steps()));
         let gathered = if layout.winograd.is_some() { BATCH.min(capacity) * layout.row_len() } else { 0 };
         [
             layout.points() * Self::stride(layout, capacity),
             gathered,
+            if layout.winograd.is_some() { (2 * layout.columns).next_multiple_of(CACHE_LINE) } else { 0 },
             (2 * capacity * longest).next_multiple_of(CACHE_LINE),
         ]
     }
@@ -61,10 +65,20 @@ impl<'a> Panel<'a> {
     }
 
     pub(super) fn new(layout: &'a Layout, capacity: usize, scratch: &'a mut [f32]) -> Self {
-        let [values, gathered, _] = Self::parts(layout, capacity);
+        let [values, gathered, own_samples, _] = Self::parts(layout, capacity);
         let (values, rest) = scratch.split_at_mut(values);
-        let (gathered, steps) = rest.split_at_mut(gathered);
-        Self { layout, capacity, values, gathered, steps: bytemuck::cast_slice_mut(steps), step_count: 0, next: [0; 3] }
+        let (gathered, rest) = rest.split_at_mut(gathered);
+        let (own_samples, steps) = rest.split_at_mut(own_samples);
+        Self {
+            layout,
+            capacity,
+            values,
+            gathered,
+            own_samples,
+            steps: bytemuck::cast_slice_mut(steps),
+            step_count: 0,
+            next: [0; 3],
+        }
     }
 
     pub(super) fn point_stride(&self) -> usize {
@@ -85,6 +99,10 @@ impl<'a> Panel<'a> {
                 let (layout, mut entries) = (self.layout, 0);
                 let (depth, rows) = (layout.depth, &layout.gather.rows);
                 self.step_count = 0;
+                if layout.winograd.is_some() && self.next == [0; 3] {
+                    let (starts, ends) = self.own_samples.split_at_mut(layout.columns);
+                    layout.find_own_samples(strip, starts, ends);
+                }
                 while entries < self.capacity && self.next[0] < rows.slots() && !layout.tap_groups.is_empty() {
                     let [slot, tap_group, channel] = self.next;
                     let count = BATCH.min(depth - channel).min(self.capacity - entries);
@@ -167,14 +185,10 @@ impl<'a> Panel<'a> {
             }
         }
         if let Some(winograd) = layout.winograd.as_ref().filter(|_| filled) {
+            let (starts, ends) = self.own_samples[..2 * layout.columns].split_at(layout.columns);
+            let own = OwnSamples { starts, ends };
             for (entry, row) in (entry..entry + count).zip(self.gathered.chunks_exact(row_len)) {
-                winograd.transform_source(
-                    simd,
-                    row,
-                    layout.columns,
-                    &mut self.values[entry * layout.columns..],
-                    stride,
-                );
+                winograd.transform_source(simd, row, own, &mut self.values[entry * layout.columns..], stride);
             }
         }
         filled
