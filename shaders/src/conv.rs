@@ -170,9 +170,13 @@ pub struct Mix {
 }
 
 impl Mix {
-    /// For a product of so many rows and columns at each of `points`, a power of two.
+    /// The neighbouring invocations that take neighbouring frequencies of one tile.
+    pub const RUN: usize = 32;
+
+    /// For a product of so many rows and columns at each of `points`.
     pub fn new(rows: usize, columns: usize, points: usize, variants: &Variants) -> Self {
-        let (side, frequencies) = (variants[Knob::MixTile], (variants[Knob::MixVector] / 2).min(points));
+        let (side, frequencies) =
+            (variants[Knob::MixTile], if points.is_multiple_of(2) { variants[Knob::MixVector] / 2 } else { 1 });
         Self {
             rows: rows.next_power_of_two().min(side),
             columns: columns.next_power_of_two().min(side / frequencies),

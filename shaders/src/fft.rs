@@ -2,7 +2,8 @@
 
 use askama::Template;
 
-use crate::workgroup_fft::{Mirrors, Transform};
+use crate::radices::MAX_INVOCATIONS;
+use crate::workgroup_fft::{Mirrors, Seat, Transform};
 use crate::{Knob, Variants, WorkgroupFft, window};
 
 /// What a pass reads or writes.
@@ -16,7 +17,7 @@ pub enum Access {
     Hermitian,
     /// Overlapping frames of a real signal that is reflected at its ends. Only read.
     Frames,
-    /// Pairs of tiles of a convolution.
+    /// The tiles of a convolution, folded along time. Their twists are the factors of their side of the pass.
     Tiles,
     /// The same, where time has zero padding and is neither spread nor flipped.
     PlainTiles,
@@ -28,7 +29,8 @@ impl Access {
         if matches!(self, Self::Complex | Self::Hermitian) { 2 } else { 1 }
     }
 
-    fn tiled(self) -> bool {
+    /// Whether it is the tiles of a convolution.
+    pub fn tiled(self) -> bool {
         matches!(self, Self::Tiles | Self::PlainTiles)
     }
 
@@ -56,6 +58,17 @@ pub enum Middle {
     Filter,
 }
 
+/// What lies side by side in the memory that a pass reads and writes. Neighbouring invocations take the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Neighbours {
+    /// The points of a line.
+    Points,
+    /// The same point of several lines.
+    Lines,
+    /// Points on one side of the pass, and lines on the other.
+    Both,
+}
+
 /// One pass of an FFT.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Template)]
 #[template(path = "fft/pass.wgsl")]
@@ -72,9 +85,6 @@ pub struct FftPass {
     pub load_factors: bool,
     /// The same for each point written.
     pub store_factors: bool,
-    /// Whether neighbouring lines, and not neighbouring points, lie side by side.
-    pub across: bool,
-    lines: usize,
 }
 
 impl FftPass {
@@ -82,41 +92,65 @@ impl FftPass {
     pub const ROOT_SPLIT: usize = 4096;
 
     /// A plain complex pass of `size` points.
-    pub fn new(size: usize, across: bool, variants: &Variants) -> Self {
+    pub fn new(size: usize, neighbours: Neighbours, variants: &Variants) -> Self {
+        // Four complex values fill a 32-byte sector of memory, and so do the 8 floats that each of four lines then reads.
+        const SECTOR_LINES: usize = 4;
         let fft = WorkgroupFft::new(size, variants[Knob::FftRadix]);
-        // Strided lines want many neighbours, so that loads are whole. Otherwise small workgroups fill a GPU better.
-        let lines = (if across { 256 } else { variants[Knob::FftWorkgroup] } / fft.lanes()).max(1);
+        // Small workgroups fill a GPU better, but lanes that are no power of two fill larger ones more evenly.
+        let lines = variants[Knob::FftWorkgroup] * if fft.lanes.is_power_of_two() { 1 } else { 2 } / fft.lanes;
+        let fft = match neighbours {
+            Neighbours::Points => fft.with_lines(lines, 1),
+            Neighbours::Lines => fft.with_lines(MAX_INVOCATIONS, MAX_INVOCATIONS),
+            Neighbours::Both => fft.with_lines(lines.max(SECTOR_LINES), SECTOR_LINES),
+        };
         let (load, store, middle) = (Access::Complex, Access::Complex, Middle::Plain);
-        Self { fft, load, store, middle, load_factors: false, store_factors: false, across, lines }
+        Self { fft, load, store, middle, load_factors: false, store_factors: false }
     }
 
     /// The lines that a workgroup transforms.
     pub fn lines(&self) -> usize {
-        self.lines
+        self.fft.lines
+    }
+
+    /// The start of its table.
+    pub fn twiddles(&self) -> Vec<[f32; 2]> {
+        if self.middle == Middle::Filter { self.fft.twiddles_both_ways() } else { self.fft.twiddles() }
+    }
+
+    /// The transform whose results are stored.
+    fn last_transform(&self) -> WorkgroupFft {
+        if self.middle == Middle::Filter { self.fft.reversed() } else { self.fft.clone() }
     }
 
     pub(crate) fn samples(variants: &Variants) -> Vec<Self> {
-        use {Access::*, Middle::*};
+        use {Access::*, Middle::*, Neighbours::*};
         let shapes = [
-            (4096, false, Real, Complex, Unpair, false),
-            (1024, true, Frames, Complex, Unpair, true),
-            (4096, false, Complex, Complex, Plain, false),
-            (256, true, Complex, Complex, Twiddle, true),
-            (512, false, Hermitian, Real, Plain, true),
-            (2048, false, PlainTiles, Complex, Plain, false),
-            (128, false, Tiles, Complex, Plain, false),
-            (2048, false, Complex, Tiles, Plain, false),
-            (4096, false, PlainTiles, PlainTiles, Filter, false),
-            (8, true, Complex, Complex, Plain, false),
-            (1, false, Real, Complex, Plain, false),
+            (4096, Points, Real, Complex, Unpair, false),
+            (1024, Lines, Frames, Complex, Unpair, true),
+            (4096, Points, Complex, Complex, Plain, false),
+            (256, Lines, Complex, Complex, Twiddle, true),
+            (512, Points, Hermitian, Real, Plain, true),
+            (2048, Points, PlainTiles, Complex, Plain, true),
+            (128, Points, Tiles, Complex, Plain, true),
+            (2048, Points, Complex, Tiles, Plain, true),
+            (4096, Points, PlainTiles, PlainTiles, Filter, true),
+            (8, Lines, Complex, Complex, Plain, false),
+            (1, Points, Real, Complex, Plain, false),
+            (200, Lines, Frames, Complex, Unpair, true),
+            (441, Points, Complex, Complex, Plain, false),
+            (210, Lines, Complex, Complex, Twiddle, false),
+            (3969, Points, Real, Complex, Unpair, false),
+            (140, Both, PlainTiles, Complex, Plain, true),
+            (128, Both, Complex, PlainTiles, Plain, true),
+            (2304, Points, PlainTiles, PlainTiles, Filter, true),
         ];
-        let sample = |(size, across, load, store, middle, factors)| Self {
+        let sample = |(size, neighbours, load, store, middle, factors)| Self {
             load,
             store,
             middle,
             load_factors: factors,
             store_factors: factors,
-            ..Self::new(size, across, variants)
+            ..Self::new(size, neighbours, variants)
         };
         shapes.into_iter().map(sample).collect()
     }

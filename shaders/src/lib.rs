@@ -4,11 +4,14 @@
 //! askama compiles the templates into this crate. It expands a macro at every use, so what several places share is a
 //! `block` with a struct of its own, which is compiled once.
 
+mod butterflies;
 mod conv;
 mod fft;
+mod fused_axis;
 mod gather;
 mod neural;
 mod plain;
+mod radices;
 mod salience;
 mod samples;
 mod variants;
@@ -19,7 +22,8 @@ mod workgroup_fft;
 use std::fmt::Display;
 
 pub use crate::conv::{Mix, Product, RowTile, WeightGradient};
-pub use crate::fft::{Access, FftPass, Middle};
+pub use crate::fft::{Access, FftPass, Middle, Neighbours};
+pub use crate::fused_axis::FusedAxis;
 pub use crate::neural::{Neural, NeuralPlane};
 pub use crate::salience::{HarmonicSum, SpectralPeaks};
 pub use crate::variants::{Knob, Variants};
@@ -60,6 +64,7 @@ pub const TEMPLATES: &[(&str, &str)] = templates![
     "conv/weight_gradient",
     "conv/winograd",
     "conv/mix",
+    "conv/fused_axis",
     "conv/fold",
     "rows/blend",
     "rows/reduce",
@@ -93,6 +98,8 @@ pub enum Kernel {
     WeightGradient(WeightGradient),
     /// Channel mixing of spectra.
     Mix(Mix),
+    /// Channel mixing between the transforms along one axis.
+    FusedAxis(FusedAxis),
     /// From the gradient of a padded input to that of the input.
     Fold {},
     /// Weighted sums of rows.
@@ -147,6 +154,7 @@ impl Kernel {
             Self::Product(_) => "conv/product",
             Self::WeightGradient(_) => "conv/weight_gradient",
             Self::Mix(_) => "conv/mix",
+            Self::FusedAxis(_) => "conv/fused_axis",
             Self::Fold {} => "conv/fold",
             Self::Blend { .. } => "rows/blend",
             Self::Reduce { .. } => "rows/reduce",
@@ -183,6 +191,7 @@ impl Kernel {
             Self::Product(product) => text(&product),
             Self::WeightGradient(gradient) => text(&gradient),
             Self::Mix(mix) => text(&mix),
+            Self::FusedAxis(ref fused) => text(fused),
             Self::Fold {} => text(&plain::Fold {}),
             Self::Blend { value } => text(&plain::Blend { value }),
             Self::Reduce { dot, subgroups } => text(&plain::Reduce { dot, subgroups }),

@@ -1,7 +1,7 @@
 //! Specialisations that stand for all the others in checks.
 
 use crate::{
-    BlendValue, FftPass, HarmonicSum, Kernel, Knob, Mix, Neural, Product, RowTile, SpectralPeaks, Variants,
+    BlendValue, FftPass, FusedAxis, HarmonicSum, Kernel, Knob, Mix, Neural, Product, RowTile, SpectralPeaks, Variants,
     WeightGradient,
 };
 
@@ -69,6 +69,7 @@ impl Kernel {
             Self::MultiplyAdd {},
         ];
         let passes = FftPass::samples(variants).into_iter().map(Self::FftPass);
+        let passes = passes.chain(FusedAxis::samples(variants).into_iter().map(Self::FusedAxis));
         let melody = peaks.into_iter().chain(sums).chain(Neural::samples(variants).map(Self::Neural));
         melody.chain(passes).chain(direct).chain(mixes).chain(blends).chain(rest).collect()
     }

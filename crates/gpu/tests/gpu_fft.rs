@@ -9,9 +9,9 @@ use descant_core::stft::{
     self, FrequencyAxis, IstftSpec, Power, SpectrogramOptions, SpectrogramSpec, StftOptions, StftSpec,
 };
 use descant_core::tensor::{TOLERANCE, relative_error};
-use descant_gpu::Context;
 use descant_gpu::convolver::GpuConvolver;
 use descant_gpu::fft::{GpuFft, GpuIstft, GpuSpectrogram, GpuStft};
+use descant_gpu::{Context, GpuTensor};
 use pollster::block_on;
 
 /// Every kind of transform of a signal of `shape`.
@@ -43,6 +43,32 @@ fn short_lengths_and_primes() {
 }
 
 #[test]
+fn lengths_with_factors_of_3_5_and_7() {
+    let context = context();
+    [6, 35, 270, 400, 441, 3969].into_iter().for_each(|len| check(&context, &[13, len], 1));
+    check(&context, &[2, 44_100], 1);
+    check(&context, &[1050, 30], 2);
+}
+
+/// Bluestein's algorithm would take two passes or more, each over at least twice the points.
+#[test]
+fn such_lengths_take_as_few_trips_through_memory_as_powers_of_two() {
+    let context = context();
+    let empty = |shape: &[usize]| block_on(GpuTensor::empty(&context, shape)).unwrap();
+    for (len, trips) in [(400, 1), (441, 1), (3969, 1), (44_100, 2), (48_000, 2)] {
+        let fft = block_on(GpuFft::new(&context, FftSpec::new(FftKind::Fft, &[len, 2], 1).unwrap())).unwrap();
+        let work = block_on(fft.bind(&empty(&[len, 2]), &empty(&[len, 2]))).unwrap();
+        assert_eq!((work.dispatches(), work.traffic_bytes()), (trips, (trips * 16 * len) as f64), "{len} points");
+    }
+    for n_fft in [400, 441] {
+        let spec = StftSpec::new(&[16_000], StftOptions::new(n_fft)).unwrap();
+        let stft = block_on(GpuStft::new(&context, spec.clone())).unwrap();
+        let work = block_on(stft.bind(&empty(spec.input_shape()), &empty(spec.output_shape()))).unwrap();
+        assert_eq!((work.dispatches(), work.scratch_bytes()), (1, 0), "frames of {n_fft}");
+    }
+}
+
+#[test]
 fn lengths_of_several_passes() {
     let context = context();
     [8192, 5003, 1 << 21].into_iter().for_each(|len| check(&context, &[if len > 9000 { 1 } else { 3 }, len], 1));
@@ -70,6 +96,8 @@ fn short_time_transforms_and_spectrograms() {
     for (shape, options) in [
         (&[2, 9000][..], StftOptions::new(256)),
         (&[900], odd),
+        (&[2, 1700], StftOptions::new(400)),
+        (&[1500], StftOptions::new(441)),
         (&[3, 700], StftOptions { center: false, ..StftOptions::new(256) }),
     ] {
         let (spec, signal) = (StftSpec::new(shape, options).unwrap(), noise(shape, 1));

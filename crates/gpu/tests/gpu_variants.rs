@@ -29,7 +29,7 @@ fn check_direct(context: &Context, taps: usize, algorithm: Algorithm) {
 }
 
 fn check_fft(context: &Context) {
-    for (kind, shape, dims) in [(FftKind::Rfft, &[3, 2048][..], 1), (FftKind::Fft, &[1, 32, 128, 2], 2)] {
+    for (kind, shape, dims) in [(FftKind::Rfft, &[3, 2048][..], 1), (FftKind::Fft, &[1, 32, 360, 2], 2)] {
         let (spec, input) = (FftSpec::new(kind, shape, dims).unwrap(), noise(shape, 1));
         let output = poisoned(context, spec.output_shape());
         drop(submit(block_on(GpuFft::new(context, spec.clone())).unwrap().bind(&upload(context, &input), &output)));
@@ -68,7 +68,10 @@ fn every_value_of_every_knob_matches_the_reference() {
                     .for_each(|algorithm| check_direct(context, 3, algorithm));
             }
             Knob::GradientChannels | Knob::GradientWorkgroup => check_direct(context, 3, Algorithm::Direct),
-            Knob::FftRadix | Knob::FftWorkgroup => check_fft(context),
+            Knob::FftRadix | Knob::FftWorkgroup => {
+                check_fft(context);
+                check_conv(context, ConvSpec::new(&[2, 3, 36, 20], &[2, 3, 5, 5], &options), Algorithm::Fft);
+            }
             Knob::MixTile | Knob::MixVector | Knob::MixWorkgroup => {
                 check_conv(context, ConvSpec::new(&[19, 3, 10], &[9, 3, 5], &options), Algorithm::Fft);
             }

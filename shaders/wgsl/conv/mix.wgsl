@@ -4,7 +4,7 @@
 {% set value = self.kind() %}
 
 struct Params {
-    count: u32,
+    groups: u32,
     points: u32,
     rows: u32,
     columns: u32,
@@ -19,6 +19,7 @@ struct Params {
 @group(0) @binding(2) var<storage, read> second: array<{{ value }}>;
 @group(0) @binding(3) var<storage, read_write> result: array<{{ value }}>;
 
+const RUN = {{ Self::RUN }}u;
 const TILE = vec2u({{ rows }}u, {{ columns }}u);
 
 {% include "shared/launch.wgsl" %}
@@ -34,14 +35,13 @@ fn add_product(sum: {{ value }}, a: {{ value }}, b: {{ value }}) -> {{ value }} 
 @compute @workgroup_size({{ invocations }})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) lane: u32) {
     let index = workgroup_number(id, counts) * {{ invocations }}u + lane;
-    if index >= params.count {
+    // Runs of frequencies keep loads whole, and the tiles of a run are launched together, so they share the cache.
+    let tiles = (vec2u(params.rows, params.columns) + TILE - 1u) / TILE;
+    let tile = index / RUN % (tiles.x * tiles.y);
+    let place = index / RUN / (tiles.x * tiles.y) * RUN + index % RUN;
+    if place >= params.groups * params.points {
         return;
     }
-    // Runs of 32 frequencies keep loads whole, and the tiles of a run are launched together, so they share the cache.
-    let run = min(params.points, 32u);
-    let tiles = (vec2u(params.rows, params.columns) + TILE - 1u) / TILE;
-    let tile = index / run % (tiles.x * tiles.y);
-    let place = index / run / (tiles.x * tiles.y) * run + index % run;
     let group = place / params.points;
     let point = place % params.points;
     let row = tile / tiles.y * TILE.x;

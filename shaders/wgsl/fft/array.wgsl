@@ -4,7 +4,8 @@
     {{ name }}_outer: u32,
     {{ name }}_step: u32,
     {{ name }}_inner: u32,
-    // Points from here on are zeros, or are not stored.
+    // The array holds `count` points from `first` on. The others are zeros, or are not wanted.
+    {{ name }}_first: u32,
     {{ name }}_count: u32,
     // -1 conjugates.
     {{ name }}_sign: f32,
@@ -21,7 +22,8 @@ fn origin_of(outer: u32, inner: u32) -> Origin {
 }
 
 fn load(origin: Origin, wanted: u32) -> vec2f {
-    let point = min(wanted, params.source_count - 1u);
+    let place = wanted - params.source_first;
+    let point = min(place, params.source_count - 1u);
 {% if kind == Access::Complex %}
     var value = read_source(origin.outer + origin.inner + point * params.source_step);
 {% elif kind == Access::Hermitian %}
@@ -37,7 +39,7 @@ fn load(origin: Origin, wanted: u32) -> vec2f {
 {% if factors %}
     value = times(value, tables[params.source_factors + point]);
 {% endif %}
-    return select(vec2f(), value, wanted < params.source_count);
+    return select(vec2f(), value, place < params.source_count);
 }
 {% endmacro %}
 
@@ -47,7 +49,8 @@ fn destination_of(outer: u32, inner: u32) -> u32 {
     return outer * params.result_outer + inner * params.result_inner;
 }
 
-fn store(destination: u32, point: u32, sum: vec2f) {
+fn store(destination: u32, wanted: u32, sum: vec2f) {
+    let point = wanted - params.result_first;
     if point < params.result_count {
         var value = {% if factors %}times(sum, tables[params.result_factors + point]){% else %}sum{% endif %};
         value *= vec2f(1.0, params.result_sign) * params.scale;

@@ -6,6 +6,7 @@
 {% import "fft/tiles.wgsl" as tiles %}
 {% set tiled_load = load.tiled() %}
 {% set tiled_store = store.tiled() %}
+{% let last = self.last_transform() %}
 
 struct Params {
     first_line: u32,
@@ -15,7 +16,7 @@ struct Params {
     stride: u32,
     // The length of the transforms that earlier passes have finished.
     span: u32,
-    // Where the transform's roots of unity start in `tables`: ROOT_SPLIT fine ones, then the coarse ones.
+    // Where the transform's roots of unity start in `tables`. A long one has ROOT_SPLIT fine ones, then coarse ones.
     roots: u32,
     scale: f32,
     slope: f32,
@@ -45,11 +46,11 @@ struct Params {
 
 const SIZE = {{ fft.size }}u;
 const LANES = {{ fft.lanes }}u;
-const LINES = {{ lines }}u;
+const LINES = {{ fft.lines }}u;
 const ROOT_SPLIT = {{ Self::ROOT_SPLIT }}u;
 
 {% if fft.lanes > 1 || middle == Middle::Unpair %}
-var<workgroup> sh_exchange: array<f32, LINES * SIZE>;
+var<workgroup> sh_exchange: array<f32, {{ fft.cells() }}>;
 {% endif %}
 
 {% include "shared/launch.wgsl" %}
@@ -76,14 +77,7 @@ fn root(power: u32) -> vec2f {
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
     // Small transforms read no table, but the binding must stay in the layout.
     _ = tables[0];
-{% if across %}
-    // Neighbouring invocations take neighbouring lines, which lie side by side in memory.
-    let own = invocation % LINES;
-    let lane = invocation / LINES;
-{% else %}
-    let own = invocation / LANES;
-    let lane = invocation % LANES;
-{% endif %}
+{{ Seat { fft: fft } }}
     let number = workgroup_number(id, counts) * LINES + own;
     let line = min(number, params.lines - 1u);
     let inner = line % params.inner;
@@ -91,39 +85,42 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let outer = params.first_line + line / params.inner / params.stride;
 
     let origin = origin_of(outer, inner);
-{% for i in 0..fft.points %}
-    {% set offset = i * fft.lanes %}
+{% for point in fft.inputs() %}
+    {% let i = loop.index0 %}
     {% if middle == Middle::Unpair %}
-    var v{{ i }} = vec2f(load(origin, 2u * (lane + {{ offset }}u)).x, load(origin, 2u * (lane + {{ offset }}u) + 1u).x);
+    var v{{ i }} = vec2f(load(origin, 2u * {{ point.index }}).x, load(origin, 2u * {{ point.index }} + 1u).x);
     {% else %}
-    var v{{ i }} = load(origin, butterfly + (lane + {{ offset }}u) * params.stride);
+    var v{{ i }} = load(origin, butterfly + {{ point.index }} * params.stride);
     {% endif %}
     {% if middle == Middle::Twiddle %}
-    v{{ i }} = times(v{{ i }}, root((lane + {{ offset }}u) * (butterfly % params.span) * (params.stride / params.span)));
+    v{{ i }} = times(v{{ i }}, root({{ point.index }} * (butterfly % params.span) * (params.stride / params.span)));
     {% endif %}
 {% endfor %}
-{{ Transform { fft: fft, base: "own * SIZE" } }}
+{% for i in fft.inputs().len()..fft.points %}
+    var v{{ i }} = vec2f();
+{% endfor %}
+{{ Transform { fft: fft } }}
 {% if middle == Middle::Filter %}
     // The conjugate of the product, whose forward transform is the conjugate of the inverse.
     let transform = transform_of(outer);
-    let spectrum = params.filter_offset + (transform.x * params.filter_columns + transform.z) * SIZE + lane;
-    {% for i in 0..fft.points %}
-    v{{ i }} = times(conjugate(v{{ i }}), filters[spectrum + {{ i * fft.lanes }}u]);
+    let spectrum = params.filter_offset + (transform.x * params.filter_columns + transform.z) * SIZE;
+    {% for point in fft.outputs() %}
+    v{{ loop.index0 }} = times(conjugate(v{{ loop.index0 }}), filters[spectrum + {{ point.index }}]);
     {% endfor %}
-{{ Transform { fft: fft, base: "own * SIZE" } }}
+{{ Transform { fft: &last } }}
 {% elif middle == Middle::Unpair %}
-{{ Mirrors { fft: fft, count: *fft.points, base: "own * SIZE" } }}
+{{ Mirrors { fft: fft, count: fft.outputs().len() } }}
 {% endif %}
 
     if number < params.lines {
         let destination = destination_of(outer, inner);
         let first = (butterfly - butterfly % params.span) * SIZE + butterfly % params.span;
-{% for i in 0..fft.points %}
-    {% set offset = i * fft.lanes %}
+{% for point in last.outputs() %}
+    {% let i = loop.index0 %}
     {% if middle == Middle::Unpair %}
-        store(destination, (lane + {{ offset }}u), unpair(v{{ i }}, mirror{{ i }}, tables[params.roots + (lane + {{ offset }}u)]));
+        {{ point.if_held() }}{ store(destination, {{ point.index }}, unpair(v{{ i }}, mirror{{ i }}, tables[params.roots + {{ point.index }}])); }
     {% else %}
-        store(destination, first + (lane + {{ offset }}u) * params.span, v{{ i }});
+        {{ point.if_held() }}{ store(destination, first + {{ point.index }} * params.span, v{{ i }}); }
     {% endif %}
 {% endfor %}
 {% if middle == Middle::Unpair %}

@@ -1,9 +1,14 @@
-{# How fft/pass reads and writes the tiles of an FFT convolution: core's `Operand`, with a pair of real tiles in each
-   transform. Lines are numbered by group, row, column and place along the two outer axes. #}
+{# How fft/pass reads and writes the tiles of an FFT convolution: core's `Operand`, folded along time. Only lines that
+   are not known zeros, or that are wanted, have a number. The inner index is a line's place on the outermost axis of
+   the transform, and the outer index counts groups, rows, columns and, in 3-D, places on the middle axis. #}
 
 {% macro block_fields() %}
-    size0: u32,
-    size1: u32,
+    // The distance between the places in time that are folded together.
+    fold: u32,
+    inner_axis: u32,
+    middle_places: u32,
+    first_place0: u32,
+    first_place1: u32,
     tiles1: u32,
     tiles2: u32,
     first_group: u32,
@@ -16,7 +21,7 @@
 {% block fields %}
     {{ name }}_group_stride: u32,
 {% for index in 0..2 %}
-    {% for field in ["count", "tiles", "stride", "paired"] %}
+    {% for field in ["count", "tiles", "stride"] %}
     {{ name }}_{{ field }}{{ index }}: u32,
     {% endfor %}
 {% endfor %}
@@ -29,14 +34,12 @@
 {% endblock %}
 
 {% macro shared() %}
-// Where one real line lies: the offset of its row or NOWHERE, its tile along time, and its channel.
+// Where a line lies: the offset of its row or NOWHERE, its tile along time, and its channel.
 struct Line { row: u32, tile: u32, channel: u32 }
-
-struct Pair { real: Line, imaginary: Line }
 
 // A line's group, row and column within the block.
 fn transform_of(outer: u32) -> vec3u {
-    let transform = outer / (params.size0 * params.size1);
+    let transform = outer / params.middle_places;
     return vec3u(transform / params.columns / params.rows, transform / params.columns % params.rows, transform % params.columns);
 }
 {% endmacro %}
@@ -58,63 +61,62 @@ fn {{ name }}_index{{ axis }}(tile: u32, place: u32) -> u32 {
 }
 {% endfor %}
 
-fn {{ name }}_line(outer: u32, part: u32) -> Line {
+fn {{ name }}_line(outer: u32, inner: u32) -> Line {
     let transform = transform_of(outer) + vec3u(params.first_group, params.first_row, params.first_column);
-    let paired = vec2u(params.{{ name }}_paired0, params.{{ name }}_paired1);
-    let at = vec2u(transform.y, {% if one_column %}0u{% else %}transform.z{% endif %}) * (1u + paired) + part * paired;
+    let at = vec2u(transform.y, {% if one_column %}0u{% else %}transform.z{% endif %});
     let tiles = vec2u(params.{{ name }}_tiles0, params.{{ name }}_tiles1);
     let offset = transform.x * params.{{ name }}_group_stride + dot(at / tiles, vec2u(params.{{ name }}_stride0, params.{{ name }}_stride1));
     let tile = dot(at % tiles, vec2u(1u));
-    let a = {{ name }}_index0(tile / params.tiles2 / params.tiles1, outer / params.size1 % params.size0);
-    let b = {{ name }}_index1(tile / params.tiles2 % params.tiles1, outer % params.size1);
-    let found = all(at < vec2u(params.{{ name }}_count0, params.{{ name }}_count1)) && part <= paired.x + paired.y && max(a, b) != NOWHERE;
+    let place = vec2u(params.first_place0, params.first_place1) + select(vec2u(0u, inner), vec2u(inner, outer % params.middle_places), params.inner_axis == 0u);
+    let a = {{ name }}_index0(tile / params.tiles2 / params.tiles1, place.x);
+    let b = {{ name }}_index1(tile / params.tiles2 % params.tiles1, place.y);
     let row = offset + (a * params.{{ name }}_len1 + b) * params.{{ name }}_len2;
-    return Line(select(NOWHERE, row, found), tile % params.tiles2, transform.x * params.{{ name }}_count1 + at.y);
+    return Line(select(NOWHERE, row, max(a, b) != NOWHERE), tile % params.tiles2, transform.x * params.{{ name }}_count1 + at.y);
 }
 {% endblock %}
 
 {% macro load(plain, one_column) %}
 {{ window::Reader { name: "source", kind: "f32", windowed: true } }}
 {{ TileLocator { name: "source", plain: *plain, one_column: *one_column } }}
-fn origin_of(outer: u32, inner: u32) -> Pair {
-    return Pair(source_line(outer, 0u), source_line(outer, 1u));
+fn origin_of(outer: u32, inner: u32) -> Line {
+    return source_line(outer, inner);
 }
 
-fn load_part(line: Line, point: u32) -> f32 {
-    let index = source_index2(line.tile, point);
+fn load_place(line: Line, place: u32) -> f32 {
+    let index = source_index2(line.tile, place);
     return select(0.0, read_source(line.row + index), max(line.row, index) != NOWHERE);
 }
 
-fn load(origin: Pair, point: u32) -> vec2f {
-    return vec2f(load_part(origin.real, point), load_part(origin.imaginary, point));
+fn load(line: Line, point: u32) -> vec2f {
+    let folded = vec2f(load_place(line, point), load_place(line, point + params.fold));
+    return times(folded, tables[params.source_factors + point]);
 }
 {% endmacro %}
 
 {% macro store(plain) %}
 {{ window::Writer { kind: "f32", activated: true } }}
 {{ TileLocator { name: "result", plain: *plain, one_column: false } }}
-struct Destination { pair: Pair, bias: vec2f }
+struct Destination { line: Line, bias: f32 }
 
 fn destination_of(outer: u32, inner: u32) -> Destination {
-    let pair = Pair(result_line(outer, 0u), result_line(outer, 1u));
-    var biases = vec2f();
+    var destination = Destination(result_line(outer, inner), 0.0);
     if params.biased != 0u {
-        let last = arrayLength(&bias) - 1u;
-        biases = vec2f(bias[min(pair.real.channel, last)], bias[min(pair.imaginary.channel, last)]);
+        destination.bias = bias[destination.line.channel];
     }
-    return Destination(pair, biases);
+    return destination;
 }
 
-fn store_part(line: Line, point: u32, value: f32) {
-    let index = result_index2(line.tile, point);
+fn store_place(line: Line, place: u32, value: f32) {
+    let index = result_index2(line.tile, place);
     if max(line.row, index) != NOWHERE {
         write_result(line.row + index, value);
     }
 }
 
+// `sum` is the conjugate of the inverse transform, so the twist itself undoes the twist.
 fn store(destination: Destination, point: u32, sum: vec2f) {
-    let value = sum * vec2f(1.0, params.result_sign) * params.scale + destination.bias;
-    store_part(destination.pair.real, point, value.x);
-    store_part(destination.pair.imaginary, point, value.y);
+    let value = conjugate(times(sum, tables[params.result_factors + point])) * params.scale + destination.bias;
+    store_place(destination.line, point, value.x);
+    store_place(destination.line, point + params.fold, value.y);
 }
 {% endmacro %}

@@ -47,8 +47,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     var v{{ half + i }} = vec2f();
 {% endfor %}
 
-{{ Transform { fft: fft, base: "0u" } }}
-{{ Mirrors { fft: fft, count: *half, base: "0u" } }}
+{{ Transform { fft: fft } }}
+{{ Mirrors { fft: fft, count: *half } }}
     workgroupBarrier();
 {% for i in 0..half %}
     sh_exchange[lane + {{ i * fft.lanes }}u] = 0.5 * length(v{{ i }} + conjugate(mirror{{ i }}));

@@ -143,8 +143,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     v{{ i }} = (v{{ i }} - mean) * tables[params.window + lane + {{ i * fft.lanes }}u];
 {% endfor %}
 
-{{ Transform { fft: fft, base: "0u" } }}
-{{ Mirrors { fft: fft, count: *needed, base: "0u" } }}
+{{ Transform { fft: fft } }}
+{{ Mirrors { fft: fft, count: *needed } }}
     workgroupBarrier();
 {% for i in 0..needed %}
     sh_exchange[slot(lane + {{ i * fft.lanes }}u)] = length(unpair(v{{ i }}, mirror{{ i }}, tables[params.roots + lane + {{ i * fft.lanes }}u]));

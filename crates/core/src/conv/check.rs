@@ -1,5 +1,7 @@
 //! Seeded problems with all their operands, for checking any device against the reference.
 
+use std::fmt::Debug;
+
 use fastrand::Rng;
 
 use super::{ConvOptions, ConvSpec, CpuConv, Padding, PaddingMode, Parameters, reference};
@@ -79,6 +81,24 @@ impl Case {
         }
     }
 
+    /// Batches whose items tempt an algorithm to share work: an item is one FFT tile, an odd number of them, or a few
+    /// short rows that do not fill Winograd's tiles.
+    pub fn batches() -> Result<Vec<Self>> {
+        let plain = ConvOptions::new;
+        let same = || plain().padding(Padding::Same);
+        let specs = [
+            ConvSpec::new(&[4, 1, 1000], &[1, 1, 257], &plain()),
+            ConvSpec::new(&[3, 1, 11_000], &[1, 1, 257], &same()),
+            ConvSpec::new(&[5, 3, 13], &[2, 3, 3], &same()),
+            ConvSpec::new(&[4, 2, 10], &[3, 2, 6], &plain().padding(Padding::Causal)),
+            ConvSpec::new(&[4, 2, 7, 7], &[17, 2, 3, 3], &same().padding_mode(PaddingMode::Reflect)),
+            ConvSpec::new(&[3, 2, 21, 30], &[2, 1, 5, 4], &plain().groups(2).stride(2).padding(1)),
+            ConvSpec::new(&[2, 1, 6, 7, 9], &[1, 1, 3, 3, 5], &same()),
+            ConvSpec::harmonic(&[4, 2, 9, 16], &[3, 2, 3, 3], Harmonics::linear(1), &same()),
+        ];
+        specs.into_iter().map(|spec| Self::new(spec?, 1)).collect()
+    }
+
     /// The parameters' values.
     pub fn values(&self) -> Parameters<&[f32]> {
         self.parameters.as_ref().map(Tensor::values)
@@ -113,6 +133,27 @@ impl Case {
         conv.forward(input, self.values(), &mut results.output)?;
         conv.input_gradient(grad_output, self.values(), &mut results.grad_input)?;
         conv.parameter_gradients(input, grad_output, self.values(), results.gradients.as_mut().map(Vec::as_mut_slice))
+    }
+}
+
+/// Checks that an operation keeps the `batch` items of its `input` apart. `run` maps an input to its output.
+///
+/// # Panics
+///
+/// If one item's output changes by a bit when the other items are made loud, infinite or NaN.
+#[track_caller]
+pub fn assert_items_apart(batch: usize, input: &[f32], mut run: impl FnMut(&[f32]) -> Vec<f32>, case: impl Debug) {
+    let want = run(input);
+    assert!(want.iter().all(|value| value.is_finite()), "the plain output is not finite in {case:?}");
+    let (input_len, output_len) = (input.len() / batch, want.len() / batch);
+    for kept in (0..batch).filter(|&item| item < 2 || item + 1 == batch) {
+        for gain in [1e6, f32::INFINITY, f32::NAN] {
+            let changed = |(index, &value): (usize, &f32)| if index / input_len == kept { value } else { gain * value };
+            let got = run(&input.iter().enumerate().map(changed).collect::<Vec<_>>());
+            let [got, want] =
+                [&got, &want].map(|all| all[kept * output_len..][..output_len].iter().map(|value| value.to_bits()));
+            assert!(got.eq(want), "item {kept} changes when the others are multiplied by {gain} in {case:?}");
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A transform of any length along one axis: a power of two directly, and any other by Bluestein's algorithm.
+//! A transform of any length along one axis: directly if it has no prime factor above 7, and else by Bluestein's algorithm.
 
 use descant_core::fft::Chirp;
 use descant_core::tensor::element_count;
@@ -65,9 +65,10 @@ pub(crate) struct Axis {
 impl Axis {
     pub(crate) fn new(context: &Context, shape: [usize; 3], load: Side, store: Side, inverse: bool) -> Result<Self> {
         let [_, len, inner] = shape;
-        if len.is_power_of_two() {
-            let paired =
-                matches!(load.access, Access::Real | Access::Frames) && (2..=2 * WorkgroupFft::MAX_SIZE).contains(&len);
+        if WorkgroupFft::factors(len).is_some() {
+            let paired = matches!(load.access, Access::Real | Access::Frames)
+                && len.is_multiple_of(2)
+                && len <= 2 * WorkgroupFft::MAX_SIZE;
             let ends = Ends {
                 load_factors: &load.factors(&[]),
                 store_factors: &store.factors(&[]),
@@ -118,7 +119,7 @@ impl Axis {
                 (slabs.min(outer - start), (port(&self.load, source, sign), params!(padding = self.load.padding)));
             let finish = Finish { params: params!(scale), ..Finish::default() };
             if let [first, second] = &self.chains[..] {
-                let middle = |sign| Port::complex(between[first.len() - 1], self.size, inner, sign);
+                let middle = |sign| Port::complex(between[first.len() - 1], 0..self.size, inner, sign);
                 first.emit(builder, count, source, &between, (middle(-1.0), Finish::default()));
                 second.emit(
                     builder,

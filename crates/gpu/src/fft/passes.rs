@@ -1,9 +1,9 @@
-//! A power-of-two FFT as a chain of passes through memory.
+//! An FFT whose length has no prime factor above 7, as a chain of passes through memory.
 
 use std::ops::Range;
 
 use descant_core::Error;
-use descant_shaders::{Access, FftPass, Kernel, Middle, WorkgroupFft};
+use descant_shaders::{Access, FftPass, Kernel, Middle, Neighbours, WorkgroupFft};
 
 use crate::params::{Params, params};
 use crate::tensor::{Binding, View, runs};
@@ -73,39 +73,71 @@ pub(crate) struct Finish {
 }
 
 impl<'a> Port<'a> {
-    /// Complex values, of `[outer, size, inner]`. A `sign` of -1 conjugates.
-    pub(crate) fn complex(view: View<'a>, size: usize, inner: usize, sign: f32) -> Self {
+    /// Some `points` of the complex values of `[outer, size, inner]`, stored with no gaps. A `sign` of -1 conjugates.
+    pub(crate) fn complex(view: View<'a>, points: Range<usize>, inner: usize, sign: f32) -> Self {
+        let (first, count) = (points.start, points.len());
         Self {
             view,
-            reach: Reach::Slabs(2 * size * inner),
-            params: params!(outer = size * inner, step = inner, inner = 1usize, count = size, sign),
+            reach: Reach::Slabs(2 * count * inner),
+            params: params!(outer = count * inner, step = inner, inner = 1usize, first, count, sign),
         }
     }
 }
 
-/// The sizes of the passes of a transform.
+/// The longest pass over lines that are not contiguous. A workgroup must hold several, so that its loads are whole.
+const MAX_STRIDED_SIZE: usize = 1024;
+
+/// The sizes of the passes of a transform: as few as can be, and of similar sizes.
 pub(crate) fn pass_sizes(size: usize, strided: bool) -> Vec<usize> {
-    // Short enough that a workgroup reads several neighbouring lines.
-    const STRIDED_BITS: u32 = 10;
-    if size <= if strided { 1 << STRIDED_BITS } else { WorkgroupFft::MAX_SIZE } {
+    if size <= if strided { MAX_STRIDED_SIZE } else { WorkgroupFft::MAX_SIZE } {
         return vec![size];
     }
-    let count = size.ilog2().div_ceil(STRIDED_BITS);
-    (0..count).map(|pass| 1 << ((size.ilog2() + pass) / count)).collect()
+    let factors = WorkgroupFft::factors(size).expect("other lengths go through Bluestein's algorithm");
+    let split = |count: usize| {
+        let mut sizes = vec![1; count];
+        for factor in factors.iter().rev() {
+            sizes[0] *= factor;
+            sizes.sort_unstable();
+        }
+        sizes
+    };
+    let fitting = (2..=factors.len()).map(split).find(|sizes| sizes.iter().all(|&size| size <= MAX_STRIDED_SIZE));
+    fitting.unwrap_or(factors)
+}
+
+/// A bound on the complex values in the table of any pass of a transform that has one factor for each point.
+pub(crate) fn most_table_points(size: usize, strided: bool) -> usize {
+    match pass_sizes(size, strided).len() {
+        // A filter has twiddles for each direction.
+        1 => size * if size.is_power_of_two() { 2 } else { 3 },
+        _ => size + MAX_STRIDED_SIZE + FftPass::ROOT_SPLIT + size.div_ceil(FftPass::ROOT_SPLIT),
+    }
+}
+
+/// About the multiply-adds of one line's transform.
+pub(crate) fn multiplies(size: usize) -> f64 {
+    2.0 * size as f64 * (size as f64).log2()
 }
 
 impl Passes {
     /// With [`Middle::Unpair`], `size` counts real samples.
     pub(crate) fn new(context: &Context, size: usize, inner: usize, ends: Ends) -> Result<Self> {
         let sizes = if ends.middle == Middle::Unpair { vec![size / 2] } else { pass_sizes(size, inner > 1) };
+        let neighbours = match (sizes.len(), inner) {
+            (1, 1) => Neighbours::Points,
+            (1, _) if ends.load.tiled() || ends.store.tiled() => Neighbours::Both,
+            _ => Neighbours::Lines,
+        };
         let (mut passes, mut span) = (Vec::new(), 1);
         for (index, &radix) in sizes.iter().enumerate() {
-            let mut kernel = FftPass::new(radix, inner > 1 || sizes.len() > 1, context.variants());
+            let mut kernel = FftPass::new(radix, neighbours, context.variants());
             kernel.middle = if index > 0 { Middle::Twiddle } else { ends.middle };
-            let mut tables = kernel.fft.twiddles();
+            let mut tables = kernel.twiddles();
             let stride = if sizes.len() > 1 { size / radix } else { 1 };
             let mut params = params!(inner, stride, span, roots = tables.len());
-            if matches!(kernel.middle, Middle::Twiddle | Middle::Unpair) {
+            if kernel.middle == Middle::Unpair {
+                tables.extend((0..radix).map(|power| WorkgroupFft::root(power, size)));
+            } else if kernel.middle == Middle::Twiddle {
                 let coarse = (0..size).step_by(FftPass::ROOT_SPLIT);
                 tables.extend((0..FftPass::ROOT_SPLIT).chain(coarse).map(|power| WorkgroupFft::root(power, size)));
             }
@@ -116,8 +148,11 @@ impl Passes {
             }
             if index + 1 == sizes.len() {
                 (kernel.store, kernel.store_factors) = (ends.store, !ends.store_factors.is_empty());
-                params.set("result_factors", tables.len());
-                tables.extend(ends.store_factors);
+                // A filter twists its tiles by the same factors on both sides.
+                if !tables.ends_with(ends.store_factors) {
+                    tables.extend(ends.store_factors);
+                }
+                params.set("result_factors", tables.len() - ends.store_factors.len());
             }
             Error::check_range(
                 "the floats in the tables of an FFT of this length",
@@ -145,7 +180,7 @@ impl Passes {
         between: &[View],
         (result, finish): (Port, Finish),
     ) {
-        let stored = |index: usize| Port::complex(between[index], self.size, self.inner, 1.0);
+        let stored = |index: usize| Port::complex(between[index], 0..self.size, self.inner, 1.0);
         for (index, pass) in self.passes.iter().enumerate() {
             let read =
                 if index == 0 { (source.clone(), first.clone()) } else { (stored(index - 1), Params::default()) };
@@ -183,7 +218,6 @@ impl Passes {
             };
             let (lines, reads) = (run.len() * pass.stride * self.inner, windows(&source));
             let transforms = if pass.kernel.middle == Middle::Filter { 2.0 } else { 1.0 };
-            let radix = pass.kernel.fft.size() as f64;
             for written in windows(&result) {
                 for (index, read) in reads.iter().enumerate() {
                     let last = index + 1 == reads.len();
@@ -204,7 +238,7 @@ impl Passes {
                         kernel: Kernel::FftPass(pass.kernel.clone()),
                         params,
                         workgroups: lines.div_ceil(pass.kernel.lines()),
-                        cost: transforms * lines as f64 * 2.0 * radix * radix.log2(),
+                        cost: transforms * lines as f64 * multiplies(pass.kernel.fft.size()),
                     };
                     let bindings = [(&pass.tables).into(), read.binding.clone(), written.binding.clone()];
                     builder.push(&launch, bindings.into_iter().chain(finish.bindings.iter().cloned()).collect());

@@ -80,14 +80,8 @@ impl Target for CpuCosts {
     }
 }
 
-impl SpectralCosts for CpuCosts {
-    fn good_size(&self, len: usize) -> usize {
-        // rustfft is fastest on a multiple of 8 with no large factor.
-        let odd_parts = [1, 3, 5, 7, 9, 27];
-        let size = |odd: usize| odd * len.div_ceil(odd).next_power_of_two().max(8);
-        if len <= 4 { len.next_power_of_two() } else { odd_parts.into_iter().map(size).min().unwrap_or(len) }
-    }
-
+impl CpuCosts {
+    /// The cost of loading and transforming one folded tile whose values lie within `extents`, or of the reverse.
     fn transform(&self, sizes: [usize; 3], extents: [usize; 3]) -> f64 {
         let width = 8.0 / self.lanes.min(8) as f64;
         let line = |size: usize| {
@@ -108,6 +102,7 @@ impl SpectralCosts for CpuCosts {
             * uncached
     }
 
+    /// The cost of the product of the spectra, and the overhead of running it in such blocks.
     fn product(&self, plan: &Spectral, blocks: &Blocks) -> f64 {
         let (whole, [rows, columns]) = (plan.whole(), task_shape(plan, blocks));
         let terms = whole.spectra()[2] as f64 * whole.depth as f64 * plan.points() as f64;
@@ -119,13 +114,33 @@ impl SpectralCosts for CpuCosts {
         let stored =
             whole.spectra()[1] * u64::from(!plan.keeps_second) + whole.spectra()[0] * u64::from(!is_fused(plan));
         // Tiles that are spread or flipped are moved a value at a time.
-        let operands = [plan.first, plan.second, plan.target].into_iter().zip(whole.spectra());
+        let operands = plan.operands().into_iter().zip(whole.spectra());
         let slow = operands.filter(|(operand, _)| operand.maps[2].spread > 1 || operand.maps[2].flipped);
         let values =
             slow.map(|(operand, count)| operand.maps.iter().fold(count as f64, |all, map| all * map.extent as f64));
         terms * (3.2 / self.lanes as f64 + 1.34 * streaming)
             + 1.6 * stored as f64 * plan.points() as f64
             + 4.7 * values.sum::<f64>()
+    }
+}
+
+impl SpectralCosts for CpuCosts {
+    fn good_size(&self, axis: usize, len: usize) -> usize {
+        // rustfft, which transforms the last axis, is fastest on a multiple of 8 with no large factor.
+        let multiple = if axis == 2 { 8 } else { 4 };
+        let odd_parts = [1, 3, 5, 7, 9, 27];
+        let size = |odd: usize| odd * len.div_ceil(odd).next_power_of_two().max(multiple);
+        if len <= 4 { len.next_power_of_two() } else { odd_parts.into_iter().map(size).min().unwrap_or(len) }
+    }
+
+    fn folds_outer_axes(&self) -> bool {
+        true
+    }
+
+    fn cost(&self, plan: &Spectral, blocks: &Blocks) -> f64 {
+        let each = plan.operands().map(|operand| self.transform(plan.sizes, plan.extents(operand)));
+        let transforms: f64 = plan.transforms(blocks).into_iter().zip(each).map(|(count, each)| count * each).sum();
+        transforms + self.product(plan, blocks)
     }
 
     fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64 {

@@ -2,9 +2,12 @@
 //!
 //! `target[row, column] = inverse(sum over depth of first[row, depth] * conjugate(second[column, depth]))`
 //!
-//! Two real tiles share each complex transform, as its real and imaginary parts. They are paired along whichever index
-//! saves most, and no step needs to separate their spectra.
+//! Each real tile is *folded* along one axis into a complex tile of half the size: place `j` becomes
+//! `(x[j] + i x[j + n]) * exp(i pi j / 2n)`, where `2n` is the tile's length on that axis. A product of the spectra of
+//! folded tiles is a negacyclic convolution along that axis, which overlap-save can use as well as a cyclic one. So no
+//! transform is half empty, no step has to separate spectra, and no two tiles share their rounding or their NaNs.
 
+use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
 use crate::conv::PaddingMode;
@@ -44,32 +47,27 @@ impl TileMap {
         }
         self.mode.resolve(position, self.len).map(|index| if self.flipped { self.len - 1 - index } else { index })
     }
+
+    /// The places outside which none of `tiles` tiles has a sample. The range is never empty.
+    pub fn occupied(&self, tiles: usize) -> Range<usize> {
+        if self.mode != PaddingMode::Zeros {
+            return 0..self.extent;
+        }
+        let start = (-self.origin(tiles - 1)).clamp(0, self.extent as isize - 1);
+        let end = ((self.len - 1) * self.spread + 1) as isize - self.start;
+        start as usize..end.clamp(start + 1, self.extent as isize) as usize
+    }
 }
 
 /// One index of the matrix product: channels, or the tiles of all batch items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Index {
-    /// The real tiles along it.
+    /// The tiles along it.
     pub count: usize,
     /// The tiles that share a place in the tensor; 1 for channels.
     pub tiles: usize,
     /// The step in the tensor from one such place to the next.
     pub stride: usize,
-    /// Whether neighbours share a transform.
-    pub paired: bool,
-}
-
-impl Index {
-    /// The transforms along it.
-    pub fn transforms(&self) -> usize {
-        self.count.div_ceil(1 + usize::from(self.paired))
-    }
-
-    /// The real tile in the real (0) or imaginary (1) part of a transform.
-    #[inline(always)]
-    pub fn tile(&self, transform: usize, part: usize) -> usize {
-        if self.paired { 2 * transform + part } else { transform }
-    }
 }
 
 /// How a tensor is cut into tiles.
@@ -84,15 +82,11 @@ pub struct Operand {
 }
 
 impl Operand {
-    /// The offset of the channel that holds one part of a transform, and the number of its tile there.
+    /// The offset of the channel that holds the tile at two indices, and the number of the tile in that channel.
     #[inline(always)]
-    pub fn locate(&self, group: usize, transform: [usize; 2], part: usize) -> Option<(usize, usize)> {
-        if part == 1 && !self.indices.iter().any(|index| index.paired) {
-            return None;
-        }
-        self.indices.iter().zip(transform).try_fold((group * self.group_stride, 0), |(offset, tile), (index, at)| {
-            let at = Some(index.tile(at, part)).filter(|&at| at < index.count)?;
-            Some((offset + at / index.tiles * index.stride, tile + at % index.tiles))
+    pub fn locate(&self, group: usize, at: [usize; 2]) -> (usize, usize) {
+        self.indices.iter().zip(at).fold((group * self.group_stride, 0), |(offset, tile), (index, at)| {
+            (offset + at / index.tiles * index.stride, tile + at % index.tiles)
         })
     }
 
@@ -105,8 +99,8 @@ impl Operand {
     pub fn reach(&self, groups: &Range<usize>, transforms: [&Range<usize>; 2]) -> Range<usize> {
         let mut reach = groups.start * self.group_stride..(groups.end - 1) * self.group_stride + self.plane();
         for (index, range) in self.indices.iter().zip(transforms) {
-            reach.start += index.tile(range.start, 0) / index.tiles * index.stride;
-            reach.end += index.tile(range.end - 1, 1).min(index.count - 1) / index.tiles * index.stride;
+            reach.start += range.start / index.tiles * index.stride;
+            reach.end += (range.end - 1) / index.tiles * index.stride;
         }
         reach
     }
@@ -117,6 +111,8 @@ impl Operand {
 pub struct Spectral {
     /// The transform's length along each axis.
     pub sizes: [usize; 3],
+    /// The axis along which a real tile is twice as long as its transform.
+    pub folded: usize,
     /// Tiles along each axis of a channel.
     pub tiles: [usize; 3],
     /// Groups of channels.
@@ -143,16 +139,44 @@ impl Spectral {
         [tile / (self.tiles[1] * self.tiles[2]), tile / self.tiles[2] % self.tiles[1], tile % self.tiles[2]]
     }
 
-    /// The factors of a result's real and imaginary parts. Pairs in `second` come out conjugated.
-    pub fn scales(&self) -> [f32; 2] {
-        let scale = 1.0 / self.points() as f32;
-        [scale, if self.target.indices[1].paired { -scale } else { scale }]
+    /// The factor that undoes the gain of a transform and its inverse.
+    pub fn scale(&self) -> f32 {
+        1.0 / self.points() as f32
+    }
+
+    /// The factor of each place along the folded axis, as its cosine and sine.
+    pub fn twists(&self) -> impl Iterator<Item = [f32; 2]> + use<> {
+        let size = self.sizes[self.folded];
+        (0..size).map(move |place| {
+            let (sin, cos) = (FRAC_PI_2 * place as f64 / size as f64).sin_cos();
+            [cos as f32, sin as f32]
+        })
+    }
+
+    /// The extents of an operand's tiles once they are folded.
+    #[inline(always)]
+    pub fn extents(&self, operand: &Operand) -> [usize; 3] {
+        let ([outer, middle, last], sizes) = (&operand.maps, self.sizes);
+        [outer.extent.min(sizes[0]), middle.extent.min(sizes[1]), last.extent.min(sizes[2])]
+    }
+
+    /// The first source, the second source and the target.
+    pub fn operands(&self) -> [&Operand; 3] {
+        [&self.first, &self.second, &self.target]
+    }
+
+    /// How many tiles of each of the [`operands`](Self::operands) a run transforms, in blocks of `size`.
+    pub fn transforms(&self, size: &Blocks) -> [f64; 3] {
+        let whole = self.whole();
+        let first_runs = if size.rows < whole.rows { whole.columns.div_ceil(size.columns) } else { 1 };
+        let runs = [first_runs, usize::from(!self.keeps_second), whole.depth.div_ceil(size.depth)];
+        [0, 1, 2].map(|operand| whole.spectra()[operand] as f64 * runs[operand] as f64)
     }
 
     /// The whole product as one block.
     pub fn whole(&self) -> Blocks {
-        let [rows, depth] = self.first.indices.map(|index| index.transforms());
-        Blocks { groups: self.groups, rows, columns: self.second.indices[0].transforms(), depth }
+        let [rows, depth] = self.first.indices.map(|index| index.count);
+        Blocks { groups: self.groups, rows, columns: self.second.indices[0].count, depth }
     }
 
     /// The blocks of `size` in the order in which they run, so that spectra are reused where they can be.

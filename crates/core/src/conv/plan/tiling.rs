@@ -1,4 +1,4 @@
-//! Chooses the tile sizes, pairing and blocks of an FFT convolution.
+//! Chooses the tile sizes, folded axis and blocks of an FFT convolution.
 
 use super::{Blocks, Index, Operand, Pass, Spectral, TileMap, too_little_scratch};
 use crate::Result;
@@ -6,12 +6,12 @@ use crate::conv::{Axis, ConvSpec, PaddingMode};
 
 /// What FFT convolution costs on a device.
 pub trait SpectralCosts {
-    /// The shortest transform of at least `len` that the device does well.
-    fn good_size(&self, len: usize) -> usize;
-    /// Loading and transforming one tile whose values lie within `extents`, or the reverse.
-    fn transform(&self, sizes: [usize; 3], extents: [usize; 3]) -> f64;
-    /// The product of the spectra, and the overhead of running it in such blocks.
-    fn product(&self, plan: &Spectral, blocks: &Blocks) -> f64;
+    /// The shortest transform of at least `len` that the device does well along `axis`.
+    fn good_size(&self, axis: usize, len: usize) -> usize;
+    /// Whether the device can fold tiles along an axis other than the last.
+    fn folds_outer_axes(&self) -> bool;
+    /// The cost of running `plan` in such blocks.
+    fn cost(&self, plan: &Spectral, blocks: &Blocks) -> f64;
     /// The scratch memory that such blocks need, and `u64::MAX` if the device cannot run them.
     fn scratch_bytes(&self, plan: &Spectral, blocks: &Blocks) -> u64;
     /// The bytes of spectra beyond which a larger block is no faster.
@@ -47,7 +47,7 @@ impl Correlation {
         }
     }
 
-    /// The shortest transform that does the whole axis. It wraps around, so both ends can share one run of zeros.
+    /// The shortest tile that does the whole axis. It wraps around, so both ends can share one run of zeros.
     fn single_size(&self) -> usize {
         let (Self { signal, kernel, result }, plain) = (self, self.result.extent + self.kernel.extent - 1);
         match usize::try_from(-signal.start) {
@@ -57,26 +57,27 @@ impl Correlation {
         }
     }
 
-    /// The transform lengths worth trying.
-    fn sizes(&self, costs: &dyn SpectralCosts, tile_counts: &[usize]) -> Vec<usize> {
-        let (span, single) = (self.kernel.extent, costs.good_size(self.single_size()));
-        let even_tiles =
-            tile_counts.iter().map(|&tiles| costs.good_size(self.result.extent.div_ceil(tiles) + span - 1));
-        let mut sizes: Vec<usize> =
-            even_tiles.chain((0..30).map(|power| 1 << power)).filter(|size| (span..single).contains(size)).collect();
-        sizes.push(single);
+    /// The tile lengths worth trying. `good_size` rounds a length up to one that the device does well.
+    fn sizes(&self, good_size: impl Fn(usize) -> usize, tile_counts: &[usize]) -> Vec<usize> {
+        let (span, single) = (self.kernel.extent, good_size(self.single_size()));
+        let even_tiles = tile_counts.iter().map(|&tiles| self.result.extent.div_ceil(tiles) + span - 1);
+        let shorter = even_tiles.chain((0..30).map(|power| 1 << power)).filter(|&size| size < single).map(good_size);
+        let mut sizes: Vec<usize> = shorter.filter(|&size| size >= span).collect();
+        sizes.extend([single, single.next_power_of_two()]);
         sizes.sort_unstable();
         sizes.dedup();
         sizes
     }
 
-    /// The maps and the number of tiles, for transforms of `size`.
+    /// The maps and the number of tiles, for tiles of `size`.
     fn tiled(mut self, size: usize) -> (Self, usize) {
         let whole = self.result.extent;
-        let hop = if size >= self.single_size() { whole } else { size + 1 - self.kernel.extent };
+        let tiles = if size >= self.single_size() { 1 } else { whole.div_ceil(size + 1 - self.kernel.extent) };
+        // Tiles share the results evenly, so that as few places as possible are loaded and transformed back.
+        let hop = whole.div_ceil(tiles);
         self.signal = TileMap { hop, extent: size.min(hop + self.kernel.extent - 1), ..self.signal };
         self.result = TileMap { hop, extent: hop, ..self.result };
-        (self, whole.div_ceil(hop))
+        (self, tiles)
     }
 }
 
@@ -90,15 +91,20 @@ pub(super) fn cheapest(
     let axes = spec.merged_axes().map(|axis| Correlation::new(axis, spec.padding_mode, pass == Pass::InputGradient));
     let tile_counts: &[usize] =
         if axes[1].result.extent == 1 { &[2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32] } else { &[2, 3, 4] };
-    let [outer, middle, last] = axes.map(|axis| axis.sizes(costs, tile_counts));
+    let outermost = (0..2).find(|&axis| axes[axis].single_size() > 1).filter(|_| costs.folds_outer_axes());
     let (mut best, mut least_bytes) = (None::<(f64, Spectral, Blocks)>, u64::MAX);
-    for (&outer, &middle) in outer.iter().flat_map(|outer| middle.iter().map(move |middle| (outer, middle))) {
-        for (&last, pair_channels) in last.iter().flat_map(|last| [(last, false), (last, true)]) {
-            let Some(mut plan) = layout(spec, pass, axes, [outer, middle, last], pair_channels) else { continue };
+    for folded in outermost.into_iter().chain([2]) {
+        let [outer, middle, last] = [0, 1, 2].map(|axis| {
+            let halves = if axis == folded { 2 } else { 1 };
+            axes[axis].sizes(|len| halves * costs.good_size(axis, len.div_ceil(halves)), tile_counts)
+        });
+        let planes = outer.iter().flat_map(|&outer| middle.iter().map(move |&middle| (outer, middle)));
+        for tile in planes.flat_map(|(outer, middle)| last.iter().map(move |&last| [outer, middle, last])) {
+            let Some(mut plan) = layout(spec, pass, axes, tile, folded) else { continue };
             plan.keeps_second = fixed_weights;
             match fit(&plan, spec.scratch_bytes as u64, costs) {
                 Ok(blocks) => {
-                    let cost = cost(&plan, &blocks, costs);
+                    let cost = costs.cost(&plan, &blocks);
                     best = best.filter(|best| best.0 <= cost).or(Some((cost, plan, blocks)));
                 }
                 Err(bytes) => least_bytes = least_bytes.min(bytes),
@@ -113,25 +119,25 @@ pub(super) fn cheapest(
     })
 }
 
+/// The plan for real tiles of `sizes`, unless they are too large or too many.
 fn layout(
     spec: &ConvSpec,
     pass: Pass,
     axes: [Correlation; 3],
-    sizes: [usize; 3],
-    pair_channels: bool,
+    mut sizes: [usize; 3],
+    folded: usize,
 ) -> Option<Spectral> {
     sizes.iter().try_fold(1usize, |points, &size| points.checked_mul(size)).filter(|&points| points <= 1 << 27)?;
     let tiled: [_; 3] = std::array::from_fn(|axis| axes[axis].tiled(sizes[axis]));
     let tiles = tiled.map(|(_, tiles)| tiles);
     let item_tiles = tiles.iter().try_fold(1usize, |product, &tiles| product.checked_mul(tiles))?;
     let items = item_tiles.checked_mul(spec.batch).filter(|&items| items <= i32::MAX as usize)?;
-    let channels = |count, stride, paired| Index { count, tiles: 1, stride, paired };
+    let channels = |count, stride| Index { count, tiles: 1, stride };
     // A tensor of the batch, indexed by tile and channel.
-    let batched = |maps: [TileMap; 3], count: usize, paired: bool| {
+    let batched = |maps: [TileMap; 3], count: usize| {
         let plane: usize = maps.iter().map(|map| map.len).product();
-        let items =
-            Index { count: items, tiles: item_tiles, stride: spec.groups * count * plane, paired: !pair_channels };
-        Operand { maps, indices: [items, channels(count, plane, paired)], group_stride: count * plane }
+        let items = Index { count: items, tiles: item_tiles, stride: spec.groups * count * plane };
+        Operand { maps, indices: [items, channels(count, plane)], group_stride: count * plane }
     };
     let swapped = |operand: Operand| Operand { indices: [operand.indices[1], operand.indices[0]], ..operand };
     let (inputs, outputs, transposed) = (spec.in_channels, spec.out_channels, pass == Pass::InputGradient);
@@ -139,20 +145,18 @@ fn layout(
     // Indexed by output channel and input channel.
     let weight = Operand {
         maps: tiled.map(|(axis, _)| axis.kernel),
-        indices: [
-            channels(outputs, inputs * kernel, pair_channels && !transposed),
-            channels(inputs, kernel, pair_channels && transposed),
-        ],
+        indices: [channels(outputs, inputs * kernel), channels(inputs, kernel)],
         group_stride: outputs * inputs * kernel,
     };
-    let signal = batched(tiled.map(|(axis, _)| axis.signal), if transposed { outputs } else { inputs }, false);
-    let result = batched(tiled.map(|(axis, _)| axis.result), if transposed { inputs } else { outputs }, pair_channels);
+    let signal = batched(tiled.map(|(axis, _)| axis.signal), if transposed { outputs } else { inputs });
+    let result = batched(tiled.map(|(axis, _)| axis.result), if transposed { inputs } else { outputs });
     let (first, second, target) = match pass {
         Pass::Forward => (signal, weight, result),
         Pass::InputGradient => (signal, swapped(weight), result),
         Pass::WeightGradient => (swapped(signal), swapped(result), swapped(weight)),
     };
-    Some(Spectral { sizes, tiles, groups: spec.groups, first, second, target, keeps_second: false })
+    sizes[folded] /= 2;
+    Some(Spectral { sizes, folded, tiles, groups: spec.groups, first, second, target, keeps_second: false })
 }
 
 /// The blocks for `plan`, or the bytes that even the smallest need.
@@ -185,16 +189,4 @@ fn fit(plan: &Spectral, budget: u64, costs: &dyn SpectralCosts) -> std::result::
         }
     }
     Ok(blocks)
-}
-
-fn cost(plan: &Spectral, blocks: &Blocks, costs: &dyn SpectralCosts) -> f64 {
-    let whole = plan.whole();
-    let first_runs = if blocks.rows < whole.rows { whole.columns.div_ceil(blocks.columns) } else { 1 };
-    let runs = [first_runs, usize::from(!plan.keeps_second), whole.depth.div_ceil(blocks.depth)];
-    let transforms = [plan.first, plan.second, plan.target].into_iter().zip(whole.spectra()).zip(runs).map(
-        |((operand, count), runs)| {
-            count as f64 * runs as f64 * costs.transform(plan.sizes, operand.maps.map(|map| map.extent))
-        },
-    );
-    transforms.sum::<f64>() + costs.product(plan, blocks)
 }

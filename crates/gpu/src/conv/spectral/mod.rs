@@ -1,17 +1,18 @@
-//! FFT convolution: transform both sources' tiles, mix channels, and transform back. Where there is one term to each
-//! sum and a tile fits a workgroup, the signal makes a single trip through memory.
+//! FFT convolution: transform both sources' tiles, mix channels, and transform back. [`schedule`] says which of those
+//! steps share a trip through memory.
 
 mod costs;
+mod schedule;
+mod tiles;
 
-use std::ops::Range;
-
-use descant_core::conv::PaddingMode;
-use descant_core::conv::plan::{Block, Blocks, Operand, Spectral};
-use descant_shaders::{Access, Kernel, Middle, Mix, WorkgroupFft};
+use descant_core::conv::plan::{Block, Blocks, Spectral};
+use descant_shaders::{FusedAxis, Kernel, Middle, Mix};
 
 pub(super) use self::costs::GpuSpectralCosts;
+use self::schedule::{Method, all_legs, stored_points, trips};
+use self::tiles::{Transform, access, count, numbering, port};
 use super::step::Call;
-use crate::fft::passes::{Ends, Finish, Passes, Port, Reach, pass_sizes};
+use crate::fft::passes::{Ends, Finish, Passes, multiplies};
 use crate::params::{Params, params};
 use crate::tensor::View;
 use crate::work::{Builder, Launch};
@@ -20,238 +21,158 @@ use crate::{Context, GpuTensor, Result};
 pub(super) struct GpuSpectral {
     plan: Spectral,
     blocks: Blocks,
-    /// Along time, for the first source, the second and the target. When fused, the first does the target's too.
-    time: [Passes; 3],
-    /// Along the other axes, with their sizes and strides.
-    outer: Vec<(Passes, usize, usize)>,
+    /// Of the first source, the second and the target.
+    transforms: [Transform; 3],
+    product: Product,
+    scratch_points: [u64; 4],
     /// All the spectra of fixed weights.
     pub(super) kept: Option<GpuTensor>,
 }
 
-/// Whether one kernel does the first source's transform, the product and the inverse.
-pub(super) fn is_fused(plan: &Spectral) -> bool {
-    plan.whole().depth == 1 && plan.points() == plan.sizes[2] && plan.points() <= WorkgroupFft::MAX_SIZE
+/// A [`Method`] with its tables.
+enum Product {
+    Filter(Passes),
+    FusedAxis(FusedAxis, wgpu::Buffer),
+    Mix,
 }
 
-/// The passes through memory of one transform.
-pub(super) fn trips([depth, height, length]: [usize; 3]) -> usize {
-    let outer = [(height, length), (depth, height * length)].into_iter().filter(|(size, _)| *size > 1);
-    pass_sizes(length, false).len() + outer.map(|(size, inner)| pass_sizes(size, inner > 1).len()).sum::<usize>()
-}
-
-/// The spectra in each scratch tensor: the first source's, the second's, the target's, and those between passes.
-pub(super) fn scratch_spectra(plan: &Spectral, blocks: &Blocks) -> [u64; 4] {
-    let [first, second, target] = blocks.spectra();
-    let second = if plan.keeps_second { 0 } else { second };
-    match is_fused(plan) {
-        true => [0, second, 0, 0],
-        false => [first, second, target, if trips(plan.sizes) > 1 { first.max(second).max(target) } else { 0 }],
-    }
-}
-
-fn access(operand: &Operand) -> Access {
-    let time = operand.maps[2];
-    if time.spread == 1 && !time.flipped && time.mode == PaddingMode::Zeros {
-        Access::PlainTiles
-    } else {
-        Access::Tiles
-    }
-}
-
-/// The tiles of some groups, rows and columns of `operand`. A `sign` of -1 negates imaginary parts.
-fn tiles<'a>(operand: &Operand, view: View<'a>, [groups, rows, columns]: [&Range<usize>; 3], sign: f32) -> Port<'a> {
-    let mut params = params!(group_stride = operand.group_stride, sign);
-    for (number, index) in operand.indices.iter().enumerate() {
-        params.nest(
-            "",
-            params!(count = index.count, tiles = index.tiles, stride = index.stride, paired = index.paired),
-            number,
-        );
-    }
-    for (axis, map) in operand.maps.iter().enumerate() {
-        let fields = params!(
-            start = map.start,
-            hop = map.hop,
-            extent = map.extent,
-            spread = map.spread,
-            len = map.len,
-            flipped = map.flipped,
-            mode = map.mode
-        );
-        params.nest("", fields, axis);
-    }
-    Port { view, reach: Reach::Within(operand.reach(groups, [rows, columns])), params }
+/// Where the spectra of a block's second source lie among those that are stored.
+#[derive(Clone, Copy)]
+struct SecondPlace {
+    /// The tiles before the block's first.
+    offset: usize,
+    /// The columns in each group.
+    columns: usize,
 }
 
 impl GpuSpectral {
     pub(super) fn new(context: &Context, plan: Spectral, blocks: Blocks) -> Result<Self> {
-        let [depth, height, length] = plan.sizes;
-        let first = match is_fused(&plan) {
-            true => Ends { middle: Middle::Filter, ..Ends::new(access(&plan.first), access(&plan.target)) },
-            false => Ends::new(access(&plan.first), Access::Complex),
-        };
-        let along_time = |ends| Passes::new(context, length, 1, ends);
-        let time = [
-            along_time(first)?,
-            along_time(Ends::new(access(&plan.second), Access::Complex))?,
-            along_time(Ends::new(Access::Complex, access(&plan.target)))?,
+        let method = GpuSpectralCosts::new(context).method(&plan);
+        let (scratch_points, [first, second, target]) = (method.scratch_points(&plan, &blocks), method.legs(&plan));
+        let kept_shape = [plan.whole().spectra()[1] as usize, stored_points(&second), 2];
+        let kept = plan.keeps_second.then(|| GpuTensor::allocate(context, &kept_shape)).transpose()?;
+        let transforms = [
+            Transform::new(context, &plan, plan.first, first, false)?,
+            Transform::new(context, &plan, plan.second, second, false)?,
+            Transform::new(context, &plan, plan.target, target, true)?,
         ];
-        let along = |(size, inner)| {
-            Ok((Passes::new(context, size, inner, Ends::new(Access::Complex, Access::Complex))?, size, inner))
+        let product = match method {
+            Method::Filter => {
+                let twists: Vec<_> = plan.twists().collect();
+                let (load, store) = (access(&plan.first), access(&plan.target));
+                let ends = Ends { load, store, load_factors: &twists, store_factors: &twists, middle: Middle::Filter };
+                Product::Filter(Passes::new(context, plan.points(), 1, ends)?)
+            }
+            Method::FusedAxis(fused) => {
+                let twiddles = context.table(&fused.twiddles());
+                Product::FusedAxis(fused, twiddles)
+            }
+            Method::Mix => Product::Mix,
         };
-        let outer = [(height, length), (depth, height * length)]
-            .into_iter()
-            .filter(|(size, _)| *size > 1)
-            .map(along)
-            .collect::<Result<_>>()?;
-        let kept = plan
-            .keeps_second
-            .then(|| GpuTensor::allocate(context, &[plan.whole().spectra()[1] as usize, plan.points(), 2]))
-            .transpose()?;
-        Ok(Self { plan, blocks, time, outer, kept })
+        Ok(Self { plan, blocks, transforms, product, scratch_points, kept })
     }
 
     pub(super) fn scratch_lens(&self) -> Vec<usize> {
-        scratch_spectra(&self.plan, &self.blocks).map(|count| 2 * count as usize * self.plan.points()).to_vec()
+        self.scratch_points.map(|points| 2 * points as usize).to_vec()
     }
 
     pub(super) fn keep_weights(&self, builder: &mut Builder, weight: View) -> Result<()> {
         let (Some(kept), whole) = (&self.kept, self.plan.whole()) else { return Ok(()) };
-        let spare = builder.scratch(if trips(self.plan.sizes) > 1 { kept.len() } else { 0 })?;
-        self.transform(
-            builder,
-            1,
-            weight,
-            [&(0..whole.groups), &(0..whole.columns), &(0..whole.depth)],
-            [kept.view(), spare.view()],
-        );
+        let spare = builder.scratch(if trips(&self.transforms[1].legs) > 1 { kept.len() } else { 0 })?;
+        let area = [&(0..whole.groups), &(0..whole.columns), &(0..whole.depth)];
+        self.transforms[1].forward(builder, &self.plan, weight, area, [kept.view(), spare.view()]);
         Ok(())
     }
 
     pub(super) fn emit(&self, builder: &mut Builder, scratch: &[GpuTensor], call: Call, target: View) -> Result<()> {
-        let (plan, whole, points) = (&self.plan, self.plan.whole(), self.plan.points());
+        let (plan, whole) = (&self.plan, self.plan.whole());
         let [first, second, sums, spare] = std::array::from_fn(|index| scratch[index].view());
         for block in plan.blocks(self.blocks) {
             let Block { groups, rows, columns, depth, .. } = &block;
-            let (second, second_offset, second_columns) = match &self.kept {
-                Some(kept) => {
-                    (kept.view(), (groups.start * whole.columns + columns.start) * whole.depth * points, whole.columns)
-                }
-                None => (second, 0, columns.len()),
-            };
-            if block.fresh_second && self.kept.is_none() {
-                self.transform(builder, 1, call.second, [groups, columns, depth], [second, spare]);
+            let areas = [[groups, rows, depth], [groups, columns, depth], [groups, rows, columns]];
+            if block.fresh_first {
+                self.transforms[0].forward(builder, plan, call.first, areas[0], [first, spare]);
             }
-            let ([scale, imaginary_scale], area) = (plan.scales(), [groups, rows, columns]);
-            // An inverse is a forward transform between two conjugations.
-            let result = tiles(&plan.target, target, area, -imaginary_scale / scale);
+            if block.fresh_second && self.kept.is_none() {
+                self.transforms[1].forward(builder, plan, call.second, areas[1], [second, spare]);
+            }
+            let (second, place) = match &self.kept {
+                Some(kept) => {
+                    let offset = (groups.start * whole.columns + columns.start) * whole.depth;
+                    (kept.view(), SecondPlace { offset, columns: whole.columns })
+                }
+                None => (second, SecondPlace { offset: 0, columns: columns.len() }),
+            };
+            let result = port(&plan.target, target, areas[2]);
             let mut finish = Finish {
-                params: self.block_params(area).with(params!(scale)),
+                params: numbering(plan, &plan.target, areas[2]).with(params!(scale = plan.scale())),
                 bindings: vec![builder.optional("the length of bias", call.bias)?],
                 accumulate: call.accumulate || depth.start > 0,
                 biased: block.finishes && call.bias.is_some(),
                 slope: block.finishes.then_some(call.slope),
             };
-            let (transforms, second) =
-                (area.iter().map(|range| range.len()).product::<usize>(), second.whole("a block of spectra")?);
-            let floats = |a: &Range<usize>, b: &Range<usize>| 2 * points * groups.len() * a.len() * b.len();
-            builder.moves(&[floats(columns, depth)]);
-            if is_fused(plan) {
-                finish.bindings.push(second);
-                let source = (
-                    tiles(&plan.first, call.first, [groups, rows, depth], 1.0),
-                    params!(filter_offset = second_offset, filter_columns = second_columns),
-                );
-                self.time[0].emit(builder, transforms, source, &[], (result, finish));
-                continue;
-            }
-            if block.fresh_first {
-                self.transform(builder, 0, call.first, [groups, rows, depth], [first, spare]);
-            }
-            builder.moves(&[floats(rows, depth), floats(rows, columns)]);
-            let mix = Mix::new(rows.len(), columns.len(), points, builder.context.variants());
-            let (points_apart, second_offset) = (points / mix.frequencies(), second_offset / mix.frequencies());
-            let [tile_rows, tile_columns] = mix.tile();
-            let count =
-                groups.len() * rows.len().div_ceil(tile_rows) * columns.len().div_ceil(tile_columns) * points_apart;
-            let launch = Launch {
-                kernel: Kernel::Mix(mix),
-                params: params!(
-                    count,
-                    points = points_apart,
-                    rows = rows.len(),
-                    columns = columns.len(),
-                    depth = depth.len(),
-                    second_offset,
-                    second_columns
-                ),
-                workgroups: count.div_ceil(mix.invocations()),
-                cost: count as f64 * (4 * mix.frequencies() * tile_rows * tile_columns * depth.len()) as f64,
+            builder
+                .moves(&[0, 1, 2].map(|index| 2 * count(areas[index]) * stored_points(&self.transforms[index].legs)));
+            let (launch, mut bindings, sign) = match &self.product {
+                Product::Filter(passes) => {
+                    finish.bindings.push(second.whole("a block of spectra")?);
+                    let filter = params!(filter_offset = place.offset * plan.points(), filter_columns = place.columns);
+                    let source = (port(&plan.first, call.first, areas[0]), filter);
+                    passes.emit(builder, count(areas[2]), source, &[], (result, finish));
+                    continue;
+                }
+                Product::FusedAxis(fused, twiddles) => (self.fused(fused, &block, place), vec![twiddles.into()], 1.0),
+                Product::Mix => (self.mix(&builder.context, &block, place), Vec::new(), -1.0),
             };
-            builder.push(&launch, vec![first.whole("a block of spectra")?, second, sums.whole("a block of spectra")?]);
-
-            let stops: Vec<View> = (0..trips(plan.sizes)).map(|stop| [sums, spare][stop % 2]).collect();
-            let stops = self.along_outer_axes(builder, transforms, &stops, -1.0);
-            let source = Port::complex(stops[0], plan.sizes[2], 1, if self.outer.is_empty() { -1.0 } else { 1.0 });
-            self.time[2].emit(
-                builder,
-                transforms * points / plan.sizes[2],
-                (source, Params::default()),
-                &stops[1..],
-                (result, finish),
-            );
+            for spectra in [first, second, sums] {
+                bindings.push(spectra.whole("a block of spectra")?);
+            }
+            builder.push(&launch, bindings);
+            self.transforms[2].inverse(builder, count(areas[2]), [sums, spare], sign, (result, finish));
         }
         Ok(())
     }
 
-    /// The fields that number a block's lines.
-    fn block_params(&self, [groups, rows, columns]: [&Range<usize>; 3]) -> Params {
-        let ([size0, size1, _], [_, tiles1, tiles2]) = (self.plan.sizes, self.plan.tiles);
-        params!(
-            size0,
-            size1,
-            tiles1,
-            tiles2,
-            first_group = groups.start,
-            first_row = rows.start,
-            rows = rows.len(),
-            first_column = columns.start,
-            columns = columns.len()
-        )
-    }
-
-    /// Leaves the spectra of part of the first (0) or second (1) source in `buffers[0]`.
-    fn transform(
-        &self,
-        builder: &mut Builder,
-        which: usize,
-        source: View,
-        area: [&Range<usize>; 3],
-        buffers: [View; 2],
-    ) {
-        let (plan, time, transforms) =
-            (&self.plan, &self.time[which], area.iter().map(|range| range.len()).product::<usize>());
-        let stops: Vec<View> = (0..trips(plan.sizes)).rev().map(|later| buffers[later % 2]).collect();
-        let source = (tiles([&plan.first, &plan.second][which], source, area, 1.0), self.block_params(area));
-        let result = (Port::complex(stops[time.len() - 1], plan.sizes[2], 1, 1.0), Finish::default());
-        time.emit(builder, transforms * plan.points() / plan.sizes[2], source, &stops, result);
-        self.along_outer_axes(builder, transforms, &stops[time.len() - 1..], 1.0);
-    }
-
-    /// Transforms from `stops[0]`, read with `sign`, through the later stops. Returns the stops from its result on.
-    fn along_outer_axes<'a, 'b>(
-        &self,
-        builder: &mut Builder,
-        transforms: usize,
-        mut stops: &'b [View<'a>],
-        mut sign: f32,
-    ) -> &'b [View<'a>] {
-        for (passes, size, inner) in &self.outer {
-            let source = (Port::complex(stops[0], *size, *inner, std::mem::replace(&mut sign, 1.0)), Params::default());
-            let result = (Port::complex(stops[passes.len()], *size, *inner, 1.0), Finish::default());
-            passes.emit(builder, transforms * self.plan.points() / (size * inner), source, &stops[1..], result);
-            stops = &stops[passes.len()..];
+    fn fused(&self, kernel: &FusedAxis, block: &Block, place: SecondPlace) -> Launch {
+        let outermost = |operand| all_legs(&self.plan, operand).pop().expect("every tile has a transform");
+        let [first, second, target] = self.plan.operands().map(outermost);
+        let [rows, columns, depth] = [block.rows.len(), block.columns.len(), block.depth.len()];
+        let (frequencies, [tile_rows, tile_columns]) = (block.groups.len() * target.outer, kernel.tile());
+        let crews = frequencies * rows.div_ceil(tile_rows) * columns.div_ceil(tile_columns);
+        let transforms = kernel.transforms([rows, columns, depth]) as f64 * multiplies(target.size);
+        Launch {
+            kernel: Kernel::FusedAxis(kernel.clone()),
+            params: product_params(block, place.offset, place.columns).with(params!(
+                crews,
+                frequencies = target.outer,
+                first_start = first.places.start,
+                first_places = first.places.len(),
+                second_start = second.places.start,
+                second_places = second.places.len(),
+                result_places = target.places.len()
+            )),
+            workgroups: crews.div_ceil(kernel.crews()),
+            cost: frequencies as f64 * (transforms + 4.0 * (rows * columns) as f64 * (depth * target.size) as f64),
         }
-        stops
     }
+
+    fn mix(&self, context: &Context, block: &Block, place: SecondPlace) -> Launch {
+        let (groups, rows, columns) = (block.groups.len(), block.rows.len(), block.columns.len());
+        let mix = Mix::new(rows, columns, self.plan.points(), context.variants());
+        let (points, [tile_rows, tile_columns]) = (self.plan.points() / mix.frequencies(), mix.tile());
+        let tiles = rows.div_ceil(tile_rows) * columns.div_ceil(tile_columns);
+        let invocations = tiles * (groups * points).next_multiple_of(Mix::RUN);
+        Launch {
+            kernel: Kernel::Mix(mix),
+            params: product_params(block, place.offset * points, place.columns).with(params!(groups, points)),
+            workgroups: invocations.div_ceil(mix.invocations()),
+            cost: invocations as f64 * (4 * mix.frequencies() * tile_rows * tile_columns * block.depth.len()) as f64,
+        }
+    }
+}
+
+/// The fields that both kernels which mix channels have.
+fn product_params(block: &Block, second_offset: usize, second_columns: usize) -> Params {
+    let Block { rows, columns, depth, .. } = block;
+    params!(rows = rows.len(), columns = columns.len(), depth = depth.len(), second_offset, second_columns)
 }

@@ -91,7 +91,7 @@ impl CpuSpectral {
         let kept_len =
             if plan.keeps_second { plan.whole().spectra()[1].saturating_mul(spectrum_len(&plan) as u64) } else { 0 };
         let kept = zeros(usize::try_from(kept_len).unwrap_or(usize::MAX))?;
-        Ok(Self { transform: Transform::new(plan.sizes), plan, blocks, level, kept, kept_ready: false })
+        Ok(Self { transform: Transform::new(&plan), plan, blocks, level, kept, kept_ready: false })
     }
 
     pub(super) fn needs(&self) -> Needs {
@@ -213,13 +213,13 @@ impl CpuSpectral {
         let (channels, biases) = (plan.target.indices[1], call.bias.filter(|_| block.finishes).unwrap_or_default());
         for (index, sum) in sums.chunks_exact_mut(len).enumerate() {
             let at = [corner[1] + index / columns, corner[2] + index % columns];
-            let finishes = [0, 1].map(|part| Finish {
-                scale: plan.scales()[part],
-                bias: biases.get(corner[0] * channels.count + channels.tile(at[1], part)).copied().unwrap_or(0.0),
+            let finish = Finish {
+                scale: plan.scale(),
+                bias: biases.get(corner[0] * channels.count + at[1]).copied().unwrap_or(0.0),
                 slope: if block.finishes { call.slope } else { 1.0 },
                 accumulate: call.accumulate || block.depth.start > 0,
-            });
-            dispatch!(self.level, simd => tiles.store(simd, sum, operands.target, corner[0], at, finishes));
+            };
+            dispatch!(self.level, simd => tiles.store(simd, sum, operands.target, corner[0], at, finish));
         }
     }
 }

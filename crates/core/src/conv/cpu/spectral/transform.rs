@@ -6,23 +6,32 @@ use bytemuck::cast_slice_mut;
 use fearless_simd::prelude::*;
 use rustfft::{Fft, FftPlanner};
 
+use crate::conv::plan::Spectral;
 use crate::fft::lanes::{LaneFft, from_interleaved, get, put, to_interleaved};
+use crate::simd::MAX_LANES;
 
 /// Tile sizes are few, so their tables are kept for every later plan.
 static PLANNER: LazyLock<Mutex<FftPlanner<f32>>> = LazyLock::new(|| Mutex::new(FftPlanner::new()));
+
+/// The cosines and the sines of a plan's twists, each with a vector of slack.
+pub(super) type Twists = [Vec<f32>; 2];
 
 pub(super) struct Transform {
     sizes: [usize; 3],
     outer: [LaneFft; 2],
     /// Along time, forward and inverse.
     lines: [Arc<dyn Fft<f32>>; 2],
+    pub(super) twists: Twists,
 }
 
 impl Transform {
-    pub(super) fn new(sizes: [usize; 3]) -> Self {
+    pub(super) fn new(plan: &Spectral) -> Self {
+        let sizes = plan.sizes;
+        let (cosines, sines) = plan.twists().chain([[0.0; 2]; MAX_LANES]).map(|[cos, sin]| (cos, sin)).unzip();
         let mut planner = PLANNER.lock().unwrap_or_else(PoisonError::into_inner);
         Self {
             sizes,
+            twists: [cosines, sines],
             outer: [0, 1].map(|axis| LaneFft::new(sizes[axis]).expect("tile sizes have small factors")),
             lines: [planner.plan_fft_forward(sizes[2]), planner.plan_fft_inverse(sizes[2])],
         }
