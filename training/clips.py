@@ -2,6 +2,7 @@
 
 A clip is CLIP.f0.csv, with rows of `seconds,hz`, and either a mixture CLIP.wav or its stems CLIP.voice.wav and
 CLIP.backing.wav, of which one may be missing. A pitch of 0 is a rest, and UNKNOWN_HZ is left out of the loss.
+CLIP.bass.csv, if it exists, labels the bass line at the same times.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from scipy.signal import resample_poly
 import descant
 
 RATE = 16_000
-LABELS = ".f0.csv"
+LABELS, BASS_LABELS = ".f0.csv", ".bass.csv"
 AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".aiff", ".aif", ".m4a")
 # Far above any pitch, so it can mark the frames of a stem for which neither answer is wrong.
 UNKNOWN_HZ = 99_999
@@ -29,6 +30,7 @@ class Clip:
     seconds: np.ndarray
     # MIDI numbers: 0 in rests, and NaN where unknown.
     pitches: np.ndarray
+    bass: np.ndarray | None = None
 
 
 def hz_from_midi(pitches: np.ndarray) -> np.ndarray:
@@ -39,9 +41,11 @@ def midi_from_hz(hz: np.ndarray) -> np.ndarray:
     return np.asarray(np.where(hz <= 0, 0, 69 + 12 * np.log2(np.maximum(hz, 1) / 440)))
 
 
-def read_audio(file: Path | None) -> np.ndarray | None:
-    if file is None:
-        return None
+def labelled_pitches(hz: np.ndarray) -> np.ndarray:
+    return np.where(hz == UNKNOWN_HZ, np.nan, midi_from_hz(hz))
+
+
+def read_audio(file: Path) -> np.ndarray:
     samples, rate = descant.read_audio(file)
     if len(samples) == 0 or not np.isfinite(samples).all():
         raise ValueError(f"{file} is empty, or has samples that are not finite")
@@ -53,7 +57,8 @@ def read_clip(labels: Path, audio: dict[str, Path]) -> Clip:
     stem = str(labels)[: -len(LABELS)]
     mixture, voice, backing = (audio.get(stem.lower() + part) for part in ("", ".voice", ".backing"))
     files = (mixture, None) if mixture and not (voice and backing) else (voice, backing)
-    (lead, band), (seconds, hz) = map(read_audio, files), descant.read_track(labels)
+    lead, band = (read_audio(file) if file else None for file in files)
+    seconds, hz = descant.read_track(labels)
     if lead is None:
         if band is None or (hz > 0).any():
             raise ValueError(f"{labels} has no audio of its melody beside it")
@@ -63,7 +68,13 @@ def read_clip(labels: Path, audio: dict[str, Path]) -> Clip:
         raise ValueError(f"{labels} must hold rows of seconds and Hz, for the {length:.2f} s of its audio")
     if band is not None:
         band = np.pad(band, (0, len(lead)))[: len(lead)].copy()
-    return Clip(Path(stem).name, lead, band, seconds, np.where(hz == UNKNOWN_HZ, np.nan, midi_from_hz(hz)))
+    clip = Clip(Path(stem).name, lead, band, seconds, labelled_pitches(hz))
+    if (bass_labels := Path(stem + BASS_LABELS)).exists():
+        bass_seconds, bass_hz = descant.read_track(bass_labels)
+        if len(bass_seconds) != len(seconds) or not np.allclose(bass_seconds, seconds, atol=1e-3):
+            raise ValueError(f"{bass_labels} must have the times of {labels}")
+        clip.bass = labelled_pitches(bass_hz)
+    return clip
 
 
 def read_folder(folder: Path) -> list[Clip]:
@@ -76,9 +87,22 @@ def read_folder(folder: Path) -> list[Clip]:
     return clips
 
 
-def write_clip(folder: Path, name: str, stems: dict[str, np.ndarray], seconds: np.ndarray, pitches: np.ndarray) -> None:
+def write_labels(file: Path, seconds: np.ndarray, pitches: np.ndarray) -> None:
+    hz = np.nan_to_num(hz_from_midi(pitches), nan=UNKNOWN_HZ)
+    file.write_text("".join(f"{time:.3f},{value:.3f}\n" for time, value in zip(seconds.tolist(), hz.tolist())))
+
+
+def write_clip(
+    folder: Path,
+    name: str,
+    stems: dict[str, np.ndarray],
+    seconds: np.ndarray,
+    pitches: np.ndarray,
+    bass: np.ndarray | None = None,
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for part, samples in stems.items():
         soundfile.write(folder / f"{name}{part}.wav", 0.9 * samples / (np.abs(samples).max() + 1e-12), RATE)
-    hz = np.nan_to_num(hz_from_midi(pitches), nan=UNKNOWN_HZ)
-    np.savetxt(folder / f"{name}{LABELS}", np.column_stack([seconds, hz]), "%.3f", ",")
+    write_labels(folder / f"{name}{LABELS}", seconds, pitches)
+    if bass is not None:
+        write_labels(folder / f"{name}{BASS_LABELS}", seconds, bass)

@@ -41,6 +41,11 @@ class Optimiser:
             parameter.grad = None
 
 
+def is_before_cool_down(checkpoint: Path, steps: int) -> bool:
+    """Whether every step so far had the rate that it would have in any run of `steps` or more."""
+    return bool(torch.load(checkpoint)["step"] <= steps * (1 - COOL_DOWN))
+
+
 def fit(
     model: nn.Module,
     losses: Callable[[Generator], Iterable[Tensor]],
@@ -48,6 +53,7 @@ def fit(
     steps: int,
     rate: float,
     seed: int,
+    at_checkpoint: Callable[[], None] = lambda: None,
 ) -> None:
     """Minimises the sum of all that `losses` yields. A step's random numbers depend on its number and the seed alone,
     so a run that resumes from `checkpoint` ends as an unbroken one does."""
@@ -70,6 +76,8 @@ def fit(
             states, draft = [part.state_dict() for part in optimiser.parts], checkpoint.with_suffix(".draft")
             torch.save({"model": model.state_dict(), "optimiser": states, "step": step + 1}, draft)
             draft.replace(checkpoint)
+            at_checkpoint()
             means = " ".join(f"{mean:.4f}" for mean in torch.stack(recent).mean(0))
-            print(f"{time.strftime('%X')} {checkpoint.stem}, step {step + 1} of {steps}: losses {means}", flush=True)
+            progress = f"{checkpoint.stem}, step {step + 1} of {steps}, {time.process_time():.0f} CPU s"
+            print(f"{time.strftime('%X')} {progress}: losses {means}", flush=True)
             recent.clear()

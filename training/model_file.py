@@ -26,6 +26,17 @@ def expanded(stored: dict[str, Tensor], name: str) -> Tensor:
     return tensor if tensor.dim() == 1 else (tensor.flatten(1) * stored[f"{name}.scale"][:, None]).view(tensor.shape)
 
 
+def read_model(network: nn.Module, file: Path) -> None:
+    stored = load_file(file)
+    network.load_state_dict({name: expanded(stored, name) for name in network.state_dict()})
+
+
+def write_model(network: nn.Module, file: Path, metadata: dict[str, str]) -> None:
+    tensors = dict(sorted(part for item in network.state_dict().items() for part in quantised(*item).items()))
+    checksum = zlib.crc32(b"".join(tensor.numpy().tobytes() for tensor in tensors.values()))
+    file.write_bytes(save(tensors, {"format": "descant-salience", "crc32": f"{checksum:08x}", **metadata}))
+
+
 class Network(nn.Module):
     def __init__(self, file: Path | None = None) -> None:
         super().__init__()
@@ -33,10 +44,7 @@ class Network(nn.Module):
         if file:
             # This refuses a damaged file, which would otherwise be saved again with a sound checksum.
             descant.Extractor(model=file, device="cpu")
-            stored = load_file(file)
-            self.load_state_dict({name: expanded(stored, name) for name in self.state_dict()})
+            read_model(self, file)
 
     def save(self, file: Path) -> None:
-        tensors = dict(sorted(part for item in self.state_dict().items() for part in quantised(*item).items()))
-        checksum = zlib.crc32(b"".join(tensor.numpy().tobytes() for tensor in tensors.values()))
-        file.write_bytes(save(tensors, {"format": "descant-salience", "version": "1", "crc32": f"{checksum:08x}"}))
+        write_model(self, file, {"version": "1"})

@@ -1,5 +1,6 @@
 """The trunk of the salience network. crates/core/src/neural/architecture.rs describes the same layers."""
 
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -57,6 +58,12 @@ class Harmonic(LogHarmonicConv2d):
         return Transpose.apply(y[:, :, :BINS], x.dtype)
 
 
+@lru_cache(256)
+def lagged_rows(frames: int, lags: tuple[int, ...]) -> Tensor:
+    """For each frame and lag, the row to read after `max(lags)` rows of padding."""
+    return (torch.arange(frames)[:, None] + max(lags) - torch.tensor(lags)).flatten()
+
+
 class Series(nn.Linear):
     """Frames at fixed distances into the past, or the future if negative, on [batch, time, channels]."""
 
@@ -65,9 +72,11 @@ class Series(nn.Linear):
         self.lags = lags
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.lags == (0,):
+            return super().forward(x)
         past, frames = max(self.lags), x.shape[1]
         padded = functional.pad(x, [0, 0, past, -min(self.lags)])
-        return super().forward(torch.cat([padded[:, past - lag : past - lag + frames] for lag in self.lags], 2))
+        return super().forward(padded.index_select(1, lagged_rows(frames, self.lags)).view(len(x), frames, -1))
 
 
 class Context(nn.Module):
@@ -123,10 +132,12 @@ class Trunk(nn.Module):
 class LiveHead(nn.Module):
     """Logits for whether there is a melody and whether it is a voice, from the past alone."""
 
-    def __init__(self, width: int = 24) -> None:
+    def __init__(
+        self, inputs: int = EMBEDDING, width: int = 24, outputs: int = 2, spacings: tuple[int, ...] = (1, 3, 9)
+    ) -> None:
         super().__init__()
-        self.entry, self.exit = Series(EMBEDDING, width), Series(width, 2)
-        self.blocks = nn.ModuleList(Series(width, width, (2 * lag, lag, 0)) for lag in (1, 3, 9))
+        self.entry, self.exit = Series(inputs, width), Series(width, outputs)
+        self.blocks = nn.ModuleList(Series(width, width, (2 * lag, lag, 0)) for lag in spacings)
 
     def forward(self, embedding: Tensor) -> Tensor:
         x = self.entry(embedding).relu_()

@@ -22,14 +22,22 @@ def targets(excerpts: list[Excerpt]) -> Tensor:
     return torch.from_numpy(np.stack(rows)).float()
 
 
+def pitch_losses(log_shares: Tensor, places: Tensor) -> Tensor:
+    """The cross-entropy over the last axis against a Gaussian around each place, or 0 where that is NaN."""
+    distance = (torch.arange(log_shares.shape[-1]) - places.nan_to_num()) / TARGET_WIDTH_BINS
+    shares = (-0.5 * distance.square().clamp(max=100)).softmax(-1) * places.isfinite()
+    return -(shares * log_shares).sum(-1)
+
+
+def answer_loss(logits: Tensor, answers: Tensor, weights: Tensor) -> Tensor:
+    """The mean over frames of the weighted cross-entropies of the answers that are not NaN."""
+    losses = functional.binary_cross_entropy_with_logits(logits.float(), answers.nan_to_num(), reduction="none")
+    return (losses * answers.isfinite() * weights).sum(-1).mean()
+
+
 def pitch_loss(logits: Tensor, wanted: Tensor) -> Tensor:
-    place = wanted[..., :1]
-    distance = (torch.arange(BINS) - place.nan_to_num()) / TARGET_WIDTH_BINS
-    shares = (-0.5 * distance.square().clamp(max=100)).softmax(2) * place.isfinite()
-    return -(shares * logits.log_softmax(2)).sum(2).mean()
+    return pitch_losses(logits.log_softmax(2), wanted[..., :1]).mean()
 
 
 def voicing_loss(logits: Tensor, wanted: Tensor) -> Tensor:
-    answers = wanted[..., 1:]
-    losses = functional.binary_cross_entropy_with_logits(logits.float(), answers.nan_to_num(), reduction="none")
-    return (losses * answers.isfinite() * torch.tensor([1.0, 0.15])).sum(2).mean()
+    return answer_loss(logits, wanted[..., 1:], torch.tensor([1.0, 0.15]))

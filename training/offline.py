@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.network import BINS, CONTEXT, EMBEDDING, Series
+from training.network import CONTEXT, EMBEDDING, Series
 
 GROUP, GROUPS_AROUND = 32, 12
 
@@ -23,19 +23,22 @@ def around(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def head_inputs(logits: Tensor, embedding: Tensor, levels: Tensor) -> Tensor:
-    """The embedding, then the level beside the loudest nearby, the likeliest pitch, and its change."""
-    top, levels = logits.argmax(2, keepdim=True).float(), levels[:, : logits.shape[1], None]
+    """The embedding, then the level beside the loudest nearby, the likeliest pitch, and its change.
+
+    `logits` is [batch, time, bins], or [batch, time, lines, bins] for a pitch and a change of each line.
+    """
+    top, levels = logits.argmax(-1, keepdim=True).flatten(2).float(), levels[:, : logits.shape[1], None]
     change = top.diff(dim=1, prepend=top[:, :1]).abs().clamp(max=9)
     loudness = 0.5 * (levels / (around(levels)[0] + 1e-12) + 1e-3).log()
-    return torch.cat([embedding, loudness, top / BINS * 2, change / 4], 2)
+    return torch.cat([embedding, loudness, top / logits.shape[-1] * 2, change / 4], 2)
 
 
 class OfflineHead(nn.Module):
     """Logits for whether there is a melody and whether it is a voice."""
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: int = EMBEDDING + 3, outputs: int = 2) -> None:
         super().__init__()
-        self.entry, self.exit = Series(EMBEDDING + 3, CONTEXT), Series(CONTEXT, 2)
+        self.entry, self.exit = Series(inputs, CONTEXT), Series(CONTEXT, outputs)
         self.before = nn.ModuleList(Series(CONTEXT, CONTEXT, (lag, 0, -lag)) for lag in (1, 2, 4, 8, 16))
         self.surroundings = Series(3 * CONTEXT, CONTEXT)
         self.after = nn.ModuleList(Series(CONTEXT, CONTEXT, (lag, 0, -lag)) for lag in (27, 9, 3, 1))

@@ -8,14 +8,8 @@ fonts=/usr/share/sounds
 cd "$(dirname "$0")/.."
 
 if [ ! -e "$work/synthesized" ]; then
-  mkdir -p "$work"/{train,validation}/karaoke
   # Two singers and one sound font are held out.
-  for file in "$karaoke"/*; do
-    case "${file##*/}" in
-      bug_* | tammy_*) ln -sf "$file" "$work/validation/karaoke" ;;
-      *) ln -sf "$file" "$work/train/karaoke" ;;
-    esac
-  done
+  training/split_karaoke.sh "$karaoke" "$work"
   python -m training.synthesize "$work/validation/karaoke" "$work/validation" "$fonts/sf2/sf_GMbank.sf2" --count 60 --seed 2
   python -m training.synthesize "$work/train/karaoke" "$work/train" "$fonts/sf2/FluidR3_GM.sf2" \
     "$fonts/sf3/MuseScore_General_Lite.sf3" "$fonts/sf2/TimGM6mb.sf2" "$fonts/sf2/OPL-3_FM_128M.sf2"

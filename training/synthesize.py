@@ -14,7 +14,7 @@ SECONDS = 10.0
 TIMES = np.arange(round(SECONDS / LABEL_HOP)) * LABEL_HOP
 
 
-def write_stems(random: Generator, output: Path, font: Path, count: int, singers: list[Clip]) -> None:
+def write_stems(random: Generator, output: Path, font: sampled.Font, count: int, singers: list[Clip]) -> None:
     def beat() -> float:
         return 60 / random.uniform(60, 170)
 
@@ -35,14 +35,16 @@ def write_stems(random: Generator, output: Path, font: Path, count: int, singers
         edge = (sounding > 0.25) & (sounding < 0.75)
         leads.append(("voices", clip.name, voice, np.where(edge, np.nan, pitches * (sounding > 0.5)), beat()))
 
-    bands = sampled.play([compose.band(random, np.nan_to_num(lead[3]), lead[4]) for lead in leads], SECONDS, font)
+    scores = [compose.band(random, np.nan_to_num(lead[3]), lead[4]) for lead in leads]
+    bands = sampled.play(scores, SECONDS, font)
     for index, ((kind, name, sound, pitches, _), band) in enumerate(zip(leads, bands, strict=True)):
         stems = {".voice": sound, ".backing": band[: len(sound)]}
-        write_clip(output / kind, f"{name}_{font.stem}_{index}", stems, TIMES[: len(pitches)], pitches)
+        bass = compose.bass_line(scores[index], len(pitches))
+        write_clip(output / kind, f"{name}_{font.file.stem}_{index}", stems, TIMES[: len(pitches)], pitches, bass)
     kits = [[compose.drums(random, SECONDS, beat())] for _ in range(count // 8 + 1)]
     hand_drums = [percussion.pattern(random, SECONDS, beat()) for _ in kits]
     for index, sound in enumerate(sampled.play(kits, SECONDS, font) + hand_drums):
-        write_clip(output / "drums", f"{font.stem}_{index}", {".backing": sound}, TIMES, np.zeros_like(TIMES))
+        write_clip(output / "drums", f"{font.file.stem}_{index}", {".backing": sound}, TIMES, np.zeros_like(TIMES))
 
 
 def main() -> None:
@@ -52,9 +54,11 @@ def main() -> None:
     parser.add_argument("fonts", type=Path, nargs="+", help="General MIDI sound fonts")
     parser.add_argument("--count", type=int, default=320, help="instrumental pieces for each font")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--reserve-piano", type=Path, help="one of the fonts, whose pianos are not to be heard")
     args = parser.parse_args()
     singers = read_folder(args.karaoke)
-    for index, font in enumerate(args.fonts):
+    for index, file in enumerate(args.fonts):
+        font = sampled.Font(file, has_piano=file != args.reserve_piano)
         random = np.random.default_rng([args.seed, index])
         write_stems(random, args.output, font, args.count, singers[index :: len(args.fonts)])
 

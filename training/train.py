@@ -1,9 +1,7 @@
 """Train the salience network, or fine-tune one. Run the same command again to resume."""
 
 import argparse
-import json
 import sys
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,10 +13,12 @@ from torch import Tensor, nn
 import descant
 from training.clips import RATE
 from training.fitting import fit
-from training.mixing import Excerpt, Mixer, Sources
+from training.mixing import Excerpt, Mixer
 from training.model_file import Network
 from training.objective import pitch_loss, targets, voicing_loss
 from training.offline import head_inputs
+from training.runs import claim_run, parse_with_schedule
+from training.sources import Sources
 
 # The trunk learns from short excerpts, a few at a time so that its planes stay in cache.
 TRUNK_SECONDS, PASSES, EXCERPTS_IN_PASS = 3.0, 2, 3
@@ -70,24 +70,6 @@ def train_heads(network: Network, sources: Sources, args: argparse.Namespace) ->
     fit(learning, losses, args.run / "heads.pt", args.head_steps, args.rate / 2, args.seed)
 
 
-def claim_run(args: argparse.Namespace, sources: Sources) -> None:
-    """Refuses a folder whose checkpoints come from other options or data."""
-    plan = {f"--{name.replace('_', '-')}": getattr(args, name) for name in ("steps", "head_steps", "rate", "seed")}
-    plan["--start"] = args.start and zlib.crc32(args.start.read_bytes())
-    for name, clips in sources.folders.items():
-        pitches = np.concatenate([clip.pitches for clip in clips])
-        minutes = sum(len(clip.lead) for clip in clips) / RATE / 60
-        print(f"{name}: {len(clips)} clips, {minutes:.1f} minutes, {np.mean(pitches > 0):.0%} voiced")
-        plan[f"{name} clips"] = [minutes, zlib.crc32(pitches.tobytes())]
-    args.run.mkdir(parents=True, exist_ok=True)
-    record = args.run / "plan.json"
-    if record.exists() and (args.run / "trunk.pt").exists():
-        earlier = json.loads(record.read_text())
-        if changed := sorted(name for name in plan | earlier if plan.get(name) != earlier.get(name)):
-            raise ValueError(f"{args.run} holds a run with other {', '.join(changed)}: use a new folder")
-    record.write_text(json.dumps(plan))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("run", type=Path, help="the folder for checkpoints, and for the result, salience.safetensors")
@@ -96,16 +78,9 @@ def main() -> None:
         "--labelled", type=Path, help="a labelled folder of your own; with --data, half of all excerpts"
     )
     parser.add_argument("--start", type=Path, help="a model file to fine-tune")
-    parser.add_argument("--steps", type=int, default=25_000, help="of the trunk")
-    parser.add_argument("--head-steps", type=int, default=4000, help="of the voicing heads")
-    parser.add_argument("--rate", type=float, default=3e-3, help="the peak learning rate")
-    parser.add_argument("--bfloat16", action="store_true", help="faster on processors with AVX512-BF16 or AMX")
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
+    args = parse_with_schedule(parser, steps=25_000, head_steps=4000)
     if not (args.data or args.labelled):
         parser.error("give --data, --labelled or both")
-    if min(args.steps, args.head_steps) < 1:
-        parser.error("--steps and --head-steps must be at least 1")
     torch.manual_seed(args.seed)
     try:
         network, sources = Network(args.start), Sources(args.data, args.labelled)

@@ -9,7 +9,7 @@ import numpy as np
 
 import descant
 from training.clips import RATE, Clip, midi_from_hz, read_folder
-from training.mixing import read_labels
+from training.sources import read_labels
 
 # Times, and pitches in Hz that are negative where unvoiced.
 Track = tuple[np.ndarray, np.ndarray]

@@ -6,10 +6,12 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import butter, sosfilt
 
 from training.clips import RATE, hz_from_midi
-from training.synthesis.compose import LABEL_HOP, expression, tune, wander
+from training.synthesis.compose import LABEL_HOP, steps, sung_curve, tune, wander
 
 # The range of each style, as MIDI numbers.
-STYLES = {"voice": (34, 88), "speech": (38, 66), "hum": (38, 76), "whistle": (70, 97), "tone": (26, 97)}
+STYLES = {"voice": (34, 88), "speech": (38, 66), "hum": (38, 76), "whistle": (70, 108), "tone": (26, 108)}
+STYLES |= {"creak": (28, 48)}
+SPOKEN = ("speech", "creak")
 VOWELS = np.array([(730, 1090, 2440), (270, 2290, 3010), (300, 870, 2240), (530, 1840, 2480), (570, 840, 2410)])
 MAX_PARTIALS = 64
 
@@ -18,18 +20,17 @@ def contour(random: Generator, style: str, seconds: float, beat: float) -> tuple
     """The pitch as a MIDI number, and whether it sounds, every LABEL_HOP."""
     frames, (lowest, highest) = round(seconds / LABEL_HOP), STYLES[style]
     floor = int(np.clip(random.integers(lowest - 4, highest - 9), lowest, highest - 13))
-    notes = tune(random, seconds, 0.25 if style == "speech" else beat, floor, floor + 13)
-    pitch, sounding = np.full(frames, float(notes[0].pitch)), np.zeros(frames, bool)
+    notes = tune(random, seconds, 0.25 if style in SPOKEN else beat, floor, floor + 13)
+    sounding = np.zeros(frames, bool)
     for note in notes:
         start, end = round(note.start / LABEL_HOP), round((note.start + note.length) / LABEL_HOP)
         consonant = random.integers(3, 9) if style in ("voice", "speech") and random.random() < 0.5 else 0
-        pitch[start:], sounding[start : end - consonant] = note.pitch, True
-    if style == "speech":
+        sounding[start : end - consonant] = True
+    if style in SPOKEN:
         return floor + 6 + 2.2 * wander(random, frames, 0.18) + 1.5 * wander(random, frames, 1.0), sounding
     if style == "tone" and random.random() < 0.6:
-        return pitch + random.uniform(-0.5, 0.5), sounding
-    glided = gaussian_filter1d(pitch, random.uniform(0.5, 4))
-    return glided + expression(random, notes, frames, random.uniform(0.3, 1.6)), sounding
+        return steps(notes, frames) + random.uniform(-0.5, 0.5), sounding
+    return sung_curve(random, notes, frames), sounding
 
 
 def amplitudes(random: Generator, style: str, hz: np.ndarray) -> np.ndarray:
@@ -66,11 +67,13 @@ def perform(random: Generator, style: str, seconds: float, beat: float) -> tuple
     gains = amplitudes(random, style, partials) * (partials < 0.48 * RATE)
     gains /= np.linalg.norm(gains, axis=0)
     natural = style != "tone"
-    jitter = 1 + natural * random.uniform(0, 0.004) * wander(random, frames, 0.012)
+    jitter = 1 + natural * random.uniform(0, 0.06 if style == "creak" else 0.004) * wander(random, frames, 0.012)
     phase = (2 * np.pi * (np.cumsum(per_sample(hz * jitter) / RATE, dtype=float) % 1)).astype(np.float32)
     samples = np.zeros(len(phase), np.float32)
     for index in np.flatnonzero(gains.max(axis=1) > 1e-3).tolist():
-        samples += per_sample(gains[index]) * np.sin((index + 1) * phase + natural * random.uniform(0, 6))
+        # Creak is a train of pulses, so its partials are in phase.
+        offset = (natural and style != "creak") * random.uniform(0, 6)
+        samples += per_sample(gains[index]) * np.sin((index + 1) * phase + offset)
     hiss = sosfilt(butter(1, random.uniform(500, 4000), "high", fs=RATE, output="sos"), random.normal(size=len(phase)))
     loudness = gaussian_filter1d(sounding * 1.0, random.uniform(0.3, 1.5 if natural else 0.6))
     consonants = np.clip(gaussian_filter1d(sounding * 1.0, 3) - loudness, 0, 1) * (style in ("voice", "speech"))

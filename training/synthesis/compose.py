@@ -1,11 +1,12 @@
 """Random tunes, and bands that accompany any pitch curve."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
-from scipy.ndimage import median_filter
+from scipy.ndimage import gaussian_filter1d, median_filter
 
 LABEL_HOP = 0.01
 DRUM_CHANNEL = 9
@@ -35,6 +36,7 @@ class Part:
     is_drums: bool = False
     # Semitones, every LABEL_HOP.
     bend: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    is_bass: bool = False
 
 
 def tune(random: Generator, seconds: float, beat: float, lowest: int, highest: int) -> list[Note]:
@@ -73,15 +75,47 @@ def expression(random: Generator, notes: list[Note], frames: int, amount: float)
     return np.asarray(np.clip(amount * bend, -1.9, 1.9))
 
 
+def sung_curve(random: Generator, notes: list[Note], frames: int) -> np.ndarray:
+    """The pitch of every frame as a singer would glide through `notes`, rests included."""
+    glided = gaussian_filter1d(steps(notes, frames), random.uniform(0.5, 4))
+    return np.asarray(glided + expression(random, notes, frames, random.uniform(0.3, 1.6)))
+
+
+def steps(notes: list[Note], frames: int) -> np.ndarray:
+    """The pitch of the latest note at every frame."""
+    pitch = np.full(frames, float(notes[0].pitch))
+    for note in notes:
+        pitch[round(note.start / LABEL_HOP) :] = note.pitch
+    return pitch
+
+
+def lowest_line(notes: list[Note], frames: int) -> np.ndarray:
+    """The lowest note that is held at every frame: 0 in rests, and NaN while a note starts or dies away."""
+    pitches = np.zeros(frames)
+    spans = [(round(n.start / LABEL_HOP), round((n.start + n.length) / LABEL_HOP), n.pitch) for n in notes]
+    for _, end, _ in spans:
+        pitches[end : end + 10] = np.nan
+    for start, end, pitch in sorted(spans, key=lambda span: -span[2]):
+        pitches[start:end] = pitch
+        pitches[start : start + 2] = np.nan
+    return pitches
+
+
+def bass_line(parts: list[Part], frames: int) -> np.ndarray:
+    """Labels for the bass of a band. Without a bass part the low notes of its chords may be one, so all are NaN."""
+    notes = [note for part in parts if part.is_bass for note in part.notes]
+    return lowest_line(notes, frames) if notes else np.full(frames, np.nan)
+
+
 def drums(random: Generator, seconds: float, beat: float) -> Part:
-    def steps(usual: tuple[int, ...], extra: float) -> list[int]:
+    def hits_on(usual: tuple[int, ...], extra: float) -> list[int]:
         return [step for step in range(16) if step in usual or random.random() < extra]
 
     cymbal = int(random.choice([42, 42, 44, 46, 51, 54, 69, 70]))
-    pattern = {36: steps((0, 8), 0.12), int(random.choice([37, 38, 38, 39, 40])): steps((4, 12), 0.06)}
-    pattern[cymbal] = steps(tuple(range(0, 16, random.choice([1, 2, 2, 4]))), 0)
+    pattern = {36: hits_on((0, 8), 0.12), int(random.choice([37, 38, 38, 39, 40])): hits_on((4, 12), 0.06)}
+    pattern[cymbal] = hits_on(tuple(range(0, 16, random.choice([1, 2, 2, 4]))), 0)
     for drum in random.integers(41, 78, random.integers(5)):
-        pattern[int(drum)] = steps((), 0.2)
+        pattern[int(drum)] = hits_on((), 0.2)
     notes = [
         Note(bar + step * beat / 4, 0.1, drum, int(random.integers(60, 120)))
         for bar in np.arange(0.0, seconds, 4 * beat).tolist()
@@ -131,14 +165,20 @@ def comping(random: Generator, chords: list[list[int]], span: float, beat: float
 
 
 def bass(random: Generator, chords: list[list[int]], span: float, beat: float) -> Part:
-    step, walks = min(beat * random.choice([0.5, 1, 1, 2, 4]), span), random.random() < 0.4
-    floor, legato = int(random.integers(28, 38)), random.uniform(0.6, 1)
+    step, walks = min(beat * random.choice([0.25, 0.5, 0.5, 0.5, 1, 1, 2, 4]), span), random.choice([0, 0.3, 0.8])
+    floor, legato = int(random.integers(26, 39)), min(random.uniform(0.55, 1.3), 1)
+    slots, density = round(span / step), random.uniform(0.3, 1.4)
+    hits = [slot for slot in range(slots) if slot == 0 or random.random() < density]
     notes = []
     for index, chord in enumerate(chords):
-        for slot in range(round(span / step)):
-            pitch = floor + (chord[random.integers(len(chord)) if walks and slot else 0] - floor) % 12
-            notes.append(Note(index * span + slot * step, legato * step, pitch, int(random.integers(80, 115))))
-    return Part(int(random.choice(BASSES)), notes, int(random.integers(85, 127)))
+        for slot, end in pairwise([*hits, slots]):
+            pitch = floor + (chord[0] - floor) % 12
+            if slot and random.random() < walks:
+                pitch = floor + (int(random.choice(chord)) - floor) % 12 + int(random.choice([0, 0, 0, 0, 2, -1, 12]))
+            if random.random() < 0.95:
+                length = legato * (end - slot) * step
+                notes.append(Note(index * span + slot * step, length, pitch, int(random.integers(80, 115))))
+    return Part(int(random.choice(BASSES)), notes, int(random.integers(85, 127)), is_bass=True)
 
 
 def shadow(random: Generator, pitches: np.ndarray) -> Part:
@@ -150,10 +190,15 @@ def shadow(random: Generator, pitches: np.ndarray) -> Part:
     return Part(int(random.choice(SECOND_LINES)), notes, int(random.integers(60, 100)))
 
 
-def band(random: Generator, pitches: np.ndarray, beat: float) -> list[Part]:
-    """Drums, bass and chords under `pitches`, which are MIDI numbers every LABEL_HOP, and 0 in rests."""
+def band(
+    random: Generator, pitches: np.ndarray, beat: float, harmony: Callable[[float], list[list[int]]] | None = None
+) -> list[Part]:
+    """Drums, bass and chords under `pitches`, which are MIDI numbers every LABEL_HOP, and 0 in rests.
+
+    `harmony` gives a chord for each span of so many seconds. Without it, the chords are fitted to the pitches.
+    """
     seconds, span = len(pitches) * LABEL_HOP, beat * random.choice([2, 4])
-    chords = harmonise(random, pitches, span)
+    chords = harmony(span) if harmony else harmonise(random, pitches, span)
     top = int(np.median(pitches[pitches > 0]) if pitches.any() else 60) + int(random.integers(10))
     parts = [comping(random, chords, span, beat, max(top, 62)) for _ in range(random.choice([1, 2, 2, 3]))]
     if random.random() < 0.25:

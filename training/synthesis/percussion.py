@@ -17,8 +17,9 @@ def stroke(random: Generator) -> np.ndarray:
     return np.asarray((ring + slap) * (1 - age))
 
 
-def pattern(random: Generator, seconds: float, beat: float) -> np.ndarray:
-    strokes, density = [stroke(random) for _ in range(random.integers(1, 5))], random.uniform(0.15, 0.9)
+def pattern(random: Generator, seconds: float, beat: float, strokes: list[np.ndarray] | None = None) -> np.ndarray:
+    """A rhythm on `strokes` of one second each, or else on new ones."""
+    strokes, density = strokes or [stroke(random) for _ in range(random.integers(1, 5))], random.uniform(0.15, 0.9)
     samples = np.zeros(round((seconds + 1) * RATE))
     for time in np.arange(0, seconds, beat / 4):
         if random.random() < density:

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import mido
@@ -24,6 +25,18 @@ SUSTAINED |= {67: (36, 69), 68: (58, 91), 69: (52, 81), 70: (34, 70), 71: (50, 8
 SUSTAINED |= {74: (62, 96), 75: (60, 91), 77: (57, 86), 78: (69, 98), 79: (60, 93), 80: (48, 93), 81: (48, 93)}
 SUSTAINED |= {82: (60, 91), 85: (53, 86), 110: (55, 91), 111: (55, 84)}
 LEADS = PLUCKED | SUSTAINED
+# The programs that a font may play on the samples of its grand piano, and the one that can stand in for them.
+PIANOS, ELECTRIC_PIANO = (0, 1, 2, 3), 4
+
+
+@dataclass(frozen=True)
+class Font:
+    file: Path
+    # A font whose piano is kept for validation plays an electric piano in its place.
+    has_piano: bool = True
+
+    def program(self, part: Part) -> int:
+        return ELECTRIC_PIANO if part.program in PIANOS and not (self.has_piano or part.is_drums) else part.program
 
 
 def lead(random: Generator, seconds: float, beat: float) -> Part:
@@ -50,11 +63,11 @@ def labels(part: Part, samples: np.ndarray) -> np.ndarray:
     return np.asarray(np.where(pitches > 0, pitches + part.bend, pitches))
 
 
-def messages(parts: list[Part], seconds: float) -> list[tuple[float, mido.Message]]:
+def messages(parts: list[Part], seconds: float, font: Font) -> list[tuple[float, mido.Message]]:
     timed = []
     for index, part in enumerate(parts):
         channel = DRUM_CHANNEL if part.is_drums else index
-        timed.append((0.0, mido.Message("program_change", channel=channel, program=part.program)))
+        timed.append((0.0, mido.Message("program_change", channel=channel, program=font.program(part))))
         timed.append((0.0, mido.Message("control_change", channel=channel, control=7, value=part.volume)))
         for step in np.flatnonzero(np.diff(part.bend, prepend=np.inf)):
             wheel = round(4096 * part.bend[step])
@@ -66,11 +79,11 @@ def messages(parts: list[Part], seconds: float) -> list[tuple[float, mido.Messag
     return sorted(timed, key=lambda event: event[0])
 
 
-def play(pieces: list[list[Part]], seconds: float, font: Path) -> list[np.ndarray]:
+def play(pieces: list[list[Part]], seconds: float, font: Font) -> list[np.ndarray]:
     """Every piece in one run, since loading a sound font takes longer than playing a piece."""
     slot, track, now = seconds + 0.5, mido.MidiTrack(), 0
     for index, parts in enumerate(pieces):
-        for time, message in messages(parts, seconds):
+        for time, message in messages(parts, seconds, font):
             tick = round((index * slot + time) * TICKS_PER_SECOND)
             message.time, now = tick - now, tick
             track.append(message)
@@ -78,7 +91,7 @@ def play(pieces: list[list[Part]], seconds: float, font: Path) -> list[np.ndarra
         score, sound = f"{folder}/score.mid", f"{folder}/sound.wav"
         mido.MidiFile(tracks=[track]).save(score)
         options = ["-qi", "-C0", "-R0", f"-r{2 * RATE}", "-Ofloat", "-F", sound]
-        subprocess.run(["fluidsynth", *options, font, score], check=True, capture_output=True)
+        subprocess.run(["fluidsynth", *options, font.file, score], check=True, capture_output=True)
         spans = [(round(index * slot * 2 * RATE), round(seconds * 2 * RATE)) for index in range(len(pieces))]
         played = (soundfile.read(sound, frames, start, dtype="float32", fill_value=0)[0] for start, frames in spans)
         return [resample_poly(stereo[:, 0] + stereo[:, 1], 1, 2) for stereo in played]

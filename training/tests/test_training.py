@@ -8,9 +8,10 @@ import torch
 import descant
 from training import fitting, validate
 from training.clips import RATE, midi_from_hz, read_folder, write_clip
-from training.mixing import Mixer, Sources, read_labels
+from training.mixing import Mixer
 from training.model_file import BUILT_IN, Network
 from training.offline import head_inputs
+from training.sources import Sources, read_labels
 from training.synthesis import additive
 
 ROOT = BUILT_IN.parents[3]
