@@ -6,6 +6,7 @@ them on every backend. The figures can rank variants, but they are not timings.
 """
 
 import argparse
+import array
 import os
 import re
 import subprocess
@@ -35,12 +36,28 @@ def binding_kinds(wgsl: str) -> str:
     return "".join(kinds.get(index, "s") for index in range(max(kinds, default=-1) + 1))
 
 
+def without_zeroing(spirv: bytes) -> bytes:
+    """Drops the stores by which naga clears workgroup memory. Descant turns them off, and they compile slowly."""
+    op_variable, op_store, workgroup_class = 59, 62, 4
+    words = array.array("I", spirv)
+    kept, variables, at = words[:5], set(), 5
+    while at < len(words):
+        length, op = divmod(words[at], 1 << 16)
+        if op == op_variable and words[at + 3] == workgroup_class:
+            variables.add(words[at + 2])
+        if op != op_store or words[at + 1] not in variables:
+            kept += words[at : at + length]
+        at += length
+    return kept.tobytes()
+
+
 def compile_kernel(kernel: Path, compiler: Path, chip: str, clamped: bool) -> list[str]:
     """The lines that compile.c prints for `kernel`."""
     with tempfile.TemporaryDirectory() as folder:
         spirv = Path(folder, "kernel.spv")
         policy = "Restrict" if clamped else "Unchecked"
         subprocess.run(["naga", "--index-bounds-check-policy", policy, kernel, spirv], check=True)
+        spirv.write_bytes(without_zeroing(spirv.read_bytes()))
         [driver] = Path("/usr/share/vulkan/icd.d").glob("radeon_icd*.json")
         return subprocess.check_output(
             [compiler, spirv, "main", binding_kinds(kernel.read_text())],

@@ -20,6 +20,8 @@ static struct Ledger {
         allocated_bytes, modules, waits;
     // Instrumented shaders write here what they find, in one word for each workgroup variable.
     uint32_t findings[MAX_MODULES][MAX_VARIABLES];
+    // Only the sector count writes here. The file is sparse, so the log takes no room otherwise.
+    uint32_t log[1 << 23][4];
 } *ledger;
 
 static void *lavapipe;

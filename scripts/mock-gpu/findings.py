@@ -5,6 +5,8 @@ from enum import IntFlag
 # These are the dimensions of `findings` in driver.c.
 MAX_MODULES = 16384
 MAX_VARIABLES = 16
+# This is the first dimension of `log` there.
+LOG_RECORDS = 1 << 23
 
 
 class Finding(IntFlag):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from findings import MAX_VARIABLES
 from shadow import EPOCH_STEP, INVOCATION_SHIFT, Access, Place, Shadow
-from spirv import ACQUIRE_RELEASE, DEVICE_SCOPE, WORKGROUP_MEMORY, WORKGROUP_SCOPE, Instruction, Module, assemble
+from spirv import ACQUIRE_RELEASE, DEVICE_SCOPE, WORKGROUP_MEMORY, WORKGROUP_SCOPE, Instruction, Module
 
 ACCESS_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
 PLAIN_ACCESSES = {
@@ -21,8 +21,6 @@ PLAIN_ACCESSES = {
     "OpStore": Access.WRITE,
     "OpAtomicStore": Access.WRITE,
 }
-# Source text can be too long for spirv-as, and nothing here needs it.
-DEBUG_OPS = ("OpSource", "OpSourceContinued", "OpLine", "OpNoLine")
 
 
 def access_of(instruction: Instruction) -> tuple[Access, str] | None:
@@ -52,13 +50,12 @@ class Instrumenter:
         self.address = address
         self.dropped_barrier = dropped_barrier
         self.barriers = 0
-        [self.entry_point] = module.find("OpEntryPoint")
         self.tag = module.variable("Private", module.uint)
 
         known = [each.operands[0] for each in module.find("OpDecorate") if each.operands[-1] == "LocalInvocationIndex"]
         self.invocation = known[0] if known else module.variable("Input", module.uint)
         decoration = Instruction("", "OpDecorate", [self.invocation, "BuiltIn", "LocalInvocationIndex"])
-        self.new_decorations = [] if known else [decoration]
+        module.new_decorations += [] if known else [decoration]
 
         self.places: dict[str, Place] = {}
         atomic = atomic_variables(module)
@@ -67,26 +64,11 @@ class Instrumenter:
             self.places[name] = Place(Shadow(module, type_id, name in atomic), type_id, module.constant(0))
         self.shadows = [place.shadow for place in self.places.values()]
 
-    def instrumented(self) -> list[Instruction]:
-        """The whole module with its checks."""
-        instructions = [each for each in self.module.instructions if each.op not in DEBUG_OPS]
-        first_function = next(index for index, each in enumerate(instructions) if each.op == "OpFunction")
-        self._rewrite_functions(instructions[first_function:])
-        return self._rewrite_header(instructions[:first_function]) + self.module.code
-
-    def _rewrite_header(self, header: list[Instruction]) -> list[Instruction]:
-        first_type = next(index for index, each in enumerate(header) if each.op.startswith("OpType"))
-        header = header[:first_type] + self.new_decorations + header[first_type:] + self.module.new_declarations
-        # From SPIR-V 1.4 on, an entry point lists all the global variables that it uses.
-        self.entry_point.operands[3:] = [each.result for each in header if each.op == "OpVariable"]
-        self.module.find("OpMemoryModel")[0].operands[0] = "PhysicalStorageBuffer64"
-        return [Instruction("", "OpCapability", ["PhysicalStorageBufferAddresses"]), *header]
-
-    def _rewrite_functions(self, instructions: list[Instruction]) -> None:
+    def rewrite(self) -> None:
         in_main = needs_prologue = False
-        for instruction in instructions:
+        for instruction in self.module.functions:
             if instruction.op == "OpFunction":
-                in_main = needs_prologue = instruction.result == self.entry_point.operands[1]
+                in_main = needs_prologue = instruction.result == self.module.main
             elif needs_prologue and instruction.op not in ("OpLabel", "OpVariable"):
                 needs_prologue = False
                 self._clear_shadows()
@@ -141,12 +123,8 @@ class Instrumenter:
 
     def _send_findings(self) -> None:
         module = self.module
-        pair = module.declare("OpTypeVector", module.uint, "2")
-        pointer = module.declare("OpTypePointer", "PhysicalStorageBuffer", module.uint)
         for index, shadow in enumerate(self.shadows):
-            high, low = divmod(self.address + 4 * index, 1 << 32)
-            address = module.declare("OpConstantComposite", pair, module.constant(low), module.constant(high))
-            word = module.compute("OpBitcast", address, type_id=pointer)
+            word = module.host_word(self.address + 4 * index)
             module.compute("OpAtomicOr", word, DEVICE_SCOPE, 0, module.compute("OpLoad", shadow.findings))
 
 
@@ -159,14 +137,12 @@ def main() -> None:
     if len(variables) > MAX_VARIABLES:
         sys.exit(f"mock-gpu: the race check takes at most {MAX_VARIABLES} workgroup variables in a kernel")
 
-    # Only a debug build of wgpu passes the names on.
-    names = {each.operands[0]: each.operands[1].strip('"') for each in module.find("OpName")}
-    kernel = next((each.operands[0].strip('"') for each in module.find("OpString")), "a kernel")
-    labels = [f"{names.get(variable, variable)} in {kernel} (module {path.stem})" for variable in variables]
+    labels = [f"{module.name(variable)} in {module.kernel_name()} (module {path.stem})" for variable in variables]
     path.with_suffix(".json").write_text(json.dumps(labels))
 
     dropped = os.environ.get("MOCK_DROP_BARRIER")
-    assemble(Instrumenter(module, address, int(dropped) if dropped else None).instrumented(), path)
+    Instrumenter(module, address, int(dropped) if dropped else None).rewrite()
+    module.write(path)
 
 
 if __name__ == "__main__":

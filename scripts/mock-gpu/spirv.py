@@ -13,6 +13,9 @@ WORKGROUP_SCOPE = 2
 ACQUIRE_RELEASE = 0x8
 WORKGROUP_MEMORY = 0x100
 
+# Source text can be too long for spirv-as, and nothing here needs it.
+DEBUG_OPS = ("OpSource", "OpSourceContinued", "OpLine", "OpNoLine")
+
 # A string, which may span lines; a word; or the end of an instruction.
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\S+|\n', re.DOTALL)
 
@@ -44,6 +47,12 @@ class Module:
             for words in lines
         ]
         self.definitions = {each.result: each for each in self.instructions if each.result}
+        kept = [each for each in self.instructions if each.op not in DEBUG_OPS]
+        first_function = next(index for index, each in enumerate(kept) if each.op == "OpFunction")
+        self.header = kept[:first_function]
+        self.functions = kept[first_function:]
+        self.main = self.find("OpEntryPoint")[0].operands[1]
+        self.new_decorations: list[Instruction] = []
         self.new_declarations: list[Instruction] = []
         self.code: list[Instruction] = []
         self._known = {(each.op, *each.operands): each.result for each in self.definitions.values()}
@@ -53,6 +62,13 @@ class Module:
 
     def find(self, op: str) -> list[Instruction]:
         return [each for each in self.instructions if each.op == op]
+
+    def name(self, result: str) -> str:
+        """Only a debug build of wgpu passes names on, here and in `kernel_name`."""
+        return next((each.operands[1].strip('"') for each in self.find("OpName") if each.operands[0] == result), result)
+
+    def kernel_name(self) -> str:
+        return next((each.operands[0].strip('"') for each in self.find("OpString")), "a kernel")
 
     def value(self, constant: str) -> int:
         return int(self.definitions[constant].operands[1])
@@ -82,10 +98,25 @@ class Module:
         """Appends an instruction that has no result to `code`."""
         self.code.append(Instruction("", op, list(operands)))
 
+    def host_word(self, address: int) -> str:
+        """A pointer to the host's memory, which a shader can write because lavapipe runs in the host's process."""
+        high, low = divmod(address, 1 << 32)
+        pair = self.declare("OpTypeVector", self.uint, "2")
+        halves = self.declare("OpConstantComposite", pair, self.constant(low), self.constant(high))
+        pointer = self.declare("OpTypePointer", "PhysicalStorageBuffer", self.uint)
+        return self.compute("OpBitcast", halves, type_id=pointer)
+
+    def write(self, path: Path) -> None:
+        """Assembles the header with all that was added to it, and `code` in place of the functions."""
+        types = next(index for index, each in enumerate(self.header) if each.op.startswith("OpType"))
+        header = self.header[:types] + self.new_decorations + self.header[types:] + self.new_declarations
+        # From SPIR-V 1.4 on, an entry point lists all the global variables that it uses.
+        self.find("OpEntryPoint")[0].operands[3:] = [each.result for each in header if each.op == "OpVariable"]
+        self.find("OpMemoryModel")[0].operands[0] = "PhysicalStorageBuffer64"
+        needs = [Instruction("", "OpCapability", ["PhysicalStorageBufferAddresses"])]
+        text = "\n".join(map(str, needs + header + self.code))
+        run_tool("spirv-as", "--target-env", "spv1.5", "-o", path, "-", text=text)
+
     def _add(self, section: list[Instruction], op: str, *operands: str) -> str:
         section.append(Instruction(next(self._names), op, list(operands)))
         return section[-1].result
-
-
-def assemble(instructions: list[Instruction], path: Path) -> None:
-    run_tool("spirv-as", "--target-env", "spv1.5", "-o", path, "-", text="\n".join(map(str, instructions)))

@@ -6,6 +6,7 @@ import struct
 import sys
 from pathlib import Path
 
+import sectors
 from findings import MAX_MODULES, MAX_VARIABLES, Finding
 
 # These are the first fields of `Ledger` in driver.c.
@@ -43,13 +44,29 @@ def report_races(folder: Path, words: tuple[int, ...]) -> bool:
     return ran > 0 and faulty == 0
 
 
+def report_sectors(folder: Path, most: float) -> bool:
+    """Prints each kernel's sectors, and returns whether all of them together are within `most` times the least."""
+    all_touched = all_least = 0
+    for module, (touched, least) in sorted(sectors.count((folder / "ledger").read_bytes()[LEDGER.size :]).items()):
+        [label] = json.loads((folder / f"{module}.json").read_text())
+        say(f"{label}: {touched} sectors in the sample, {touched / least:.2f} times the least")
+        all_touched += touched
+        all_least += least
+    say(f"all kernels touched {all_touched / max(all_least, 1):.2f} times the least sectors")
+    return 0 < all_touched <= most * all_least
+
+
 def main() -> None:
     folder = Path(sys.argv[1])
     ledger = folder / "ledger"
-    values = LEDGER.unpack(ledger.read_bytes() if ledger.exists() else bytes(LEDGER.size))
+    with ledger.open("a+b") as file:
+        file.seek(0)
+        values = LEDGER.unpack(file.read(LEDGER.size).ljust(LEDGER.size, b"\0"))
     if not os.environ.get("MOCK_QUIET"):
         say(", ".join(f"{count} {name}" for name, count in zip(COUNTERS, values)))
     if os.environ.get("MOCK_RACES") and not report_races(folder, values[len(COUNTERS) :]):
+        sys.exit(1)
+    if (most := os.environ.get("MOCK_SECTORS")) and not report_sectors(folder, float(most)):
         sys.exit(1)
 
 
