@@ -6,25 +6,27 @@
 
 mod butterflies;
 mod conv;
+mod direct;
 mod fft;
 mod fused_axis;
-mod gather;
 mod neural;
+mod neural_planes;
 mod plain;
 mod radices;
 mod salience;
 mod samples;
 mod variants;
 mod window;
-mod winograd;
 mod workgroup_fft;
 
 use std::fmt::Display;
 
-pub use crate::conv::{Mix, Product, RowTile, WeightGradient};
+pub use crate::conv::Mix;
+pub use crate::direct::{Product, RowTile, TimeAxis, WeightGradient, WeightLayout};
 pub use crate::fft::{Access, FftPass, Middle, Neighbours};
 pub use crate::fused_axis::FusedAxis;
-pub use crate::neural::{Neural, NeuralPlane};
+pub use crate::neural::Neural;
+pub use crate::neural_planes::{NeuralLayer, NeuralPlanes};
 pub use crate::salience::{HarmonicSum, SpectralPeaks};
 pub use crate::variants::{Knob, Variants};
 pub use crate::workgroup_fft::WorkgroupFft;
@@ -49,17 +51,18 @@ pub const TEMPLATES: &[(&str, &str)] = templates![
     "neural/shapes",
     "neural/spectra",
     "neural/compress",
-    "neural/plane",
-    "neural/pooling",
-    "neural/pool",
+    "neural/planes",
     "neural/context",
     "neural/readout",
+    "neural/refine",
     "fft/pass",
     "fft/array",
     "fft/tiles",
     "fft/overlap_add",
     "fft/delay_line",
     "conv/gather",
+    "conv/staging",
+    "conv/pack_weights",
     "conv/product",
     "conv/weight_gradient",
     "conv/winograd",
@@ -92,6 +95,8 @@ pub enum Kernel {
     OverlapAdd {},
     /// The sum of a streaming convolver's partitions.
     DelayLine {},
+    /// The weights of a direct convolution, put in the order that it reads them.
+    PackWeights(WeightLayout),
     /// Direct convolution, or its input gradient.
     Product(Product),
     /// Its weight gradient.
@@ -151,6 +156,7 @@ impl Kernel {
             Self::MultiplyAdd {} => "ceilings/multiply_add",
             Self::OverlapAdd {} => "fft/overlap_add",
             Self::DelayLine {} => "fft/delay_line",
+            Self::PackWeights(_) => "conv/pack_weights",
             Self::Product(_) => "conv/product",
             Self::WeightGradient(_) => "conv/weight_gradient",
             Self::Mix(_) => "conv/mix",
@@ -173,7 +179,11 @@ impl Kernel {
 
     /// The workgroup memory that a device must have. This is the only limit that a kernel may raise over WebGPU's default.
     pub fn workgroup_bytes(&self) -> usize {
-        let own = if let Self::Product(product) = self { product.workgroup_bytes() } else { 0 };
+        let own = match self {
+            Self::Product(product) => product.workgroup_bytes(),
+            Self::WeightGradient(gradient) => gradient.workgroup_bytes(),
+            _ => 0,
+        };
         own.max(Variants::PORTABLE_WORKGROUP_BYTES)
     }
 
@@ -188,6 +198,7 @@ impl Kernel {
             Self::MultiplyAdd {} => text(&plain::MultiplyAdd {}),
             Self::OverlapAdd {} => text(&plain::OverlapAdd {}),
             Self::DelayLine {} => text(&plain::DelayLine {}),
+            Self::PackWeights(layout) => text(&layout),
             Self::Product(product) => text(&product),
             Self::WeightGradient(gradient) => text(&gradient),
             Self::Mix(mix) => text(&mix),

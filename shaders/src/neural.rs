@@ -3,9 +3,9 @@
 use askama::Template;
 
 use crate::workgroup_fft::{Mirrors, Transform};
-use crate::{Knob, Variants, WorkgroupFft, text};
+use crate::{NeuralPlanes, Variants, WorkgroupFft, text};
 
-/// A stage of the salience network. One workgroup takes one frame, except in a [`NeuralPlane`].
+/// A stage of the salience network. One workgroup takes one frame, except in [`NeuralPlanes`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Neural {
     /// From samples to log spectra.
@@ -15,48 +15,14 @@ pub enum Neural {
     },
     /// From those to the network's input.
     Compress {},
-    /// A layer of the trunk.
-    Plane(NeuralPlane),
-    /// Each channel's maximum over bins.
-    Pool {},
-    /// From those to a state and a bias.
+    /// Some layers of the trunk.
+    Planes(NeuralPlanes),
+    /// From each channel's maximum over bins to a state and a bias.
     Context {},
     /// From the last layer to candidates and an embedding.
     Readout {},
-}
-
-/// A convolution over frames and bins, with all that follows it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Template)]
-#[template(path = "neural/plane.wgsl")]
-pub struct NeuralPlane {
-    input_bins: usize,
-    inputs: usize,
-    bins: usize,
-    outputs: usize,
-    /// Whether taps read between bins.
-    pub blended: bool,
-    /// Whether the input is added to the result.
-    pub residual: bool,
-    /// Whether each frame has a bias of its own.
-    pub context: bool,
-    lanes: usize,
-    cells: usize,
-}
-
-impl NeuralPlane {
-    /// The rest of the last invocation's frames, and those of two more rounds of bins in the widest workgroup.
-    pub const SPARE_FRAMES: usize = 11;
-
-    /// Between frames of these bins and channels.
-    pub fn new([input_bins, inputs]: [usize; 2], [bins, outputs]: [usize; 2], variants: &Variants) -> Self {
-        let (lanes, cells) = (variants[Knob::NeuralWorkgroup], variants[Knob::NeuralCells]);
-        Self { input_bins, inputs, bins, outputs, blended: false, residual: false, context: false, lanes, cells }
-    }
-
-    /// The workgroups that write `frames`. They may run on for up to [`SPARE_FRAMES`](Self::SPARE_FRAMES) more.
-    pub fn workgroups(&self, frames: usize) -> usize {
-        (frames.div_ceil(self.cells) * self.bins).div_ceil(self.lanes)
-    }
+    /// From the samples to a more exact pitch of the likeliest candidate.
+    Refine {},
 }
 
 impl Neural {
@@ -69,10 +35,10 @@ impl Neural {
         match self {
             Self::Spectra { .. } => "neural/spectra",
             Self::Compress {} => "neural/compress",
-            Self::Plane(_) => "neural/plane",
-            Self::Pool {} => "neural/pool",
+            Self::Planes(_) => "neural/planes",
             Self::Context {} => "neural/context",
             Self::Readout {} => "neural/readout",
+            Self::Refine {} => "neural/refine",
         }
     }
 
@@ -80,28 +46,22 @@ impl Neural {
         match self {
             Self::Spectra { fft } => text(&Spectra { fft }),
             Self::Compress {} => text(&Compress {}),
-            Self::Plane(plane) => text(plane),
-            Self::Pool {} => text(&Pool {}),
+            Self::Planes(planes) => text(planes),
             Self::Context {} => text(&Context {}),
             Self::Readout {} => text(&Readout {}),
+            Self::Refine {} => text(&Refine {}),
         }
     }
 
-    pub(crate) fn samples(variants: &Variants) -> [Self; 8] {
-        [
+    pub(crate) fn samples(variants: &Variants) -> impl Iterator<Item = Self> {
+        let around = [
             Self::Spectra { fft: Self::fft() },
             Self::Compress {},
-            Self::Plane(NeuralPlane::new([288, 2], [288, 8], variants)),
-            Self::Plane(NeuralPlane { blended: true, ..NeuralPlane::new([288, 8], [224, 16], variants) }),
-            Self::Plane(NeuralPlane {
-                residual: true,
-                context: true,
-                ..NeuralPlane::new([224, 16], [224, 16], variants)
-            }),
-            Self::Pool {},
             Self::Context {},
             Self::Readout {},
-        ]
+            Self::Refine {},
+        ];
+        NeuralPlanes::samples(variants).into_iter().map(Self::Planes).chain(around)
     }
 }
 
@@ -116,8 +76,8 @@ struct Spectra<'a> {
 struct Compress {}
 
 #[derive(Template)]
-#[template(path = "neural/pool.wgsl")]
-struct Pool {}
+#[template(path = "neural/refine.wgsl")]
+struct Refine {}
 
 #[derive(Template)]
 #[template(path = "neural/context.wgsl")]

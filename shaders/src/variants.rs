@@ -31,7 +31,7 @@ pub enum Knob {
     PeaksRadix,
     /// The frames of one bin that an invocation sums in a layer of the salience network.
     NeuralCells,
-    /// The invocations in its workgroup.
+    /// The most invocations in its workgroup, which covers all the bins.
     NeuralWorkgroup,
     /// Whether sums over a workgroup use subgroup operations (1) or workgroup memory alone (0).
     Subgroups,
@@ -61,7 +61,7 @@ impl Knob {
 
     fn describe(self) -> (&'static str, &'static [usize]) {
         match self {
-            Self::Winograd => ("winograd", &[0, 4, 2]),
+            Self::Winograd => ("winograd", &[4, 0, 2]),
             Self::ProductChannels => ("product_channels", &[8, 4, 16]),
             Self::ProductWorkgroup => ("product_workgroup", &[128, 64, 256]),
             Self::GradientChannels => ("gradient_channels", &[8, 4]),
@@ -72,8 +72,8 @@ impl Knob {
             Self::MixVector => ("mix_vector", &[2, 4]),
             Self::MixWorkgroup => ("mix_workgroup", &[128, 64, 256]),
             Self::PeaksRadix => ("peaks_radix", &[16, 8, 4]),
-            Self::NeuralCells => ("neural_cells", &[4, 2, 1]),
-            Self::NeuralWorkgroup => ("neural_workgroup", &[64, 128, 256]),
+            Self::NeuralCells => ("neural_cells", &[2, 4, 1]),
+            Self::NeuralWorkgroup => ("neural_workgroup", &[256, 128, 64]),
             Self::Subgroups => ("subgroups", &[0, 1]),
             Self::DirectCost => ("direct_cost", &[100, 50, 200, 25, 400, 12, 800]),
         }

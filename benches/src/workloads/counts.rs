@@ -1,7 +1,9 @@
 //! What the GPU plans of the workloads multiply and move. These are counts, so any adapter gives them.
 
+use descant::Model;
 use descant::gpu::Context;
 use descant::gpu::conv::GpuConv;
+use descant::gpu::neural::GpuNetwork;
 use descant_core::conv::check::Case;
 use descant_core::conv::{Algorithm, ConvSpec};
 use descant_core::tensor::Tensor;
@@ -9,6 +11,9 @@ use descant_core::tensor::Tensor;
 use super::Operation;
 use super::gpu::{Uploaded, checked_fft};
 use crate::Result;
+
+/// The name by which `--only` asks for the salience network.
+const NETWORK: &str = "network";
 
 fn len(shape: &[usize]) -> f64 {
     shape.iter().product::<usize>() as f64
@@ -23,8 +28,16 @@ pub async fn counts(
     mut line: impl FnMut(&str),
 ) -> Result<()> {
     let operations: Vec<_> = Operation::all().into_iter().filter(|operation| only(&operation.name)).collect();
-    if operations.is_empty() {
+    if operations.is_empty() && !only(NETWORK) {
         return Err("--only matches no convolution or FFT workload".into());
+    }
+    if only(NETWORK) {
+        let frames = 4096;
+        let (dispatches, bytes) = GpuNetwork::new(context, &Model::built_in()).await?.counts(frames);
+        let megabytes = bytes / 1e6;
+        line(&format!(
+            "On {frames} frames, the salience network takes {dispatches} dispatches and {megabytes:.3} MB a frame.\n"
+        ));
     }
     line(
         "| Workload | Algorithm | Multiplies for each output | Under Winograd | Plain sum | Bytes over the least | Lowered, bytes over the least |",

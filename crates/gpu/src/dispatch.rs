@@ -51,6 +51,12 @@ impl Dispatch {
         }
     }
 
+    /// The workgroups that it launches.
+    #[cfg(test)]
+    pub(crate) fn workgroups(&self) -> usize {
+        self.workgroups.iter().product::<u32>() as usize
+    }
+
     /// Records `dispatches` in one pass, in order.
     pub(crate) fn record<'a>(dispatches: impl IntoIterator<Item = &'a Self>, encoder: &mut wgpu::CommandEncoder) {
         Self::record_timed(dispatches, encoder, Timestamps::default());

@@ -73,19 +73,35 @@ impl Blend {
     }
 }
 
+/// What [`Builder::add_parts`] does to each sum.
+#[derive(Clone, Copy)]
+pub(crate) enum Finish<'a> {
+    Plain,
+    /// Multiplies it by the value at an index of a tensor.
+    Scale(View<'a>, usize),
+    /// Multiplies it by this slope if it is negative. All the parts must lie in one binding.
+    Activate(f32),
+}
+
 impl Builder {
-    /// Sets `result` to the sum of the `parts` of `source`, or adds that. `scale` names a value to multiply it by.
+    /// Sets `result` to the sum of the `parts` of `source`, or adds that sum to it.
     pub(crate) fn add_parts(
         &mut self,
         source: View,
         [parts, len]: [usize; 2],
-        scale: Option<(View, usize)>,
+        finish: Finish,
         result: View,
         accumulate: bool,
     ) -> Result<()> {
         // With one part, each value reads only its own place, so windows pair off.
         let (slabs, slab) = if parts == 1 { (len, 1) } else { (1, len) };
-        let params = params!(len, parts, scaled = scale.is_some(), scale_index = scale.map_or(0, |(_, index)| index));
+        let (scale, slope) = match finish {
+            Finish::Plain => (None, 1.0),
+            Finish::Scale(values, index) => (Some((values, index)), 1.0),
+            Finish::Activate(slope) => (None, slope),
+        };
+        let scale_index = scale.map_or(0, |(_, index)| index);
+        let params = params!(len, parts, scaled = scale.is_some(), scale_index, slope);
         let each = Each {
             kernel: Kernel::AddParts {},
             params,
@@ -133,6 +149,6 @@ impl Builder {
                 self.push(&launch, [read.binding, written.binding.clone()].into_iter().chain(factors).collect());
             }
         }
-        self.add_parts(partial.view(), [parts, channels], None, result, false)
+        self.add_parts(partial.view(), [parts, channels], Finish::Plain, result, false)
     }
 }

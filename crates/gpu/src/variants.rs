@@ -7,26 +7,32 @@ use crate::{Context, Result};
 
 const AMD: u32 = 0x1002;
 const APPLE: u32 = 0x106b;
-const ARM: u32 = 0x13b5;
-const IMAGINATION: u32 = 0x1010;
-const INTEL: u32 = 0x8086;
+const MESA_SOFTWARE: u32 = 0x10005;
 const NVIDIA: u32 = 0x10de;
-const QUALCOMM: u32 = 0x5143;
 
 /// How a vendor's GPUs depart from the portable variants. These follow from the registers that an invocation may use
-/// before it spills, and not from timings. Winograd trades multiplies for loads, so only the tuner turns it on.
+/// before it spills, and not from timings.
 fn preferences(vendor: u32) -> &'static [(Knob, usize)] {
     match vendor {
         AMD | NVIDIA => &[(Knob::Subgroups, 1)],
-        APPLE => &[(Knob::MixTile, 4), (Knob::GradientChannels, 4), (Knob::Subgroups, 1)],
-        ARM | IMAGINATION | INTEL | QUALCOMM => &[
+        APPLE => &[
+            (Knob::Winograd, 0),
+            (Knob::GradientChannels, 4),
+            (Knob::MixTile, 4),
+            (Knob::NeuralCells, 1),
+            (Knob::Subgroups, 1),
+        ],
+        MESA_SOFTWARE => &[],
+        // Intel's and phones' GPUs have few registers. Browsers report no vendor, so theirs may be a phone's too, and
+        // a small tile on a large GPU loses far less than a spilled one on a small GPU.
+        _ => &[
             (Knob::ProductChannels, 4),
             (Knob::GradientChannels, 4),
             (Knob::MixTile, 4),
             (Knob::FftRadix, 8),
             (Knob::PeaksRadix, 8),
+            (Knob::NeuralCells, 1),
         ],
-        _ => &[],
     }
 }
 
@@ -85,8 +91,16 @@ mod tests {
 
     #[test]
     fn every_preference_is_a_value_of_its_knob() {
-        let all = [AMD, APPLE, ARM, IMAGINATION, INTEL, NVIDIA, QUALCOMM].map(preferences);
+        let all = [AMD, APPLE, NVIDIA, 0].map(preferences);
         assert!(all.iter().all(|list| !list.is_empty()));
         assert!(all.concat().iter().all(|(knob, value)| knob.values().contains(value)));
+    }
+
+    #[test]
+    fn a_gpu_of_no_known_vendor_gets_smaller_tiles() {
+        for knob in [Knob::ProductChannels, Knob::GradientChannels, Knob::MixTile, Knob::FftRadix, Knob::NeuralCells] {
+            let lowered = |&(own, value): &(Knob, usize)| own == knob && value < Variants::default()[knob];
+            assert!(preferences(0).iter().any(lowered), "{knob:?}");
+        }
     }
 }

@@ -49,7 +49,7 @@ impl Work {
         Dispatch::record(self.dispatches.iter().map(|(dispatch, _)| dispatch), encoder);
     }
 
-    /// The device memory that it holds beyond its operands and tables.
+    /// The device memory that it holds beyond its operands, tables and rearranged weights.
     pub fn scratch_bytes(&self) -> usize {
         self.scratch_bytes
     }
@@ -151,8 +151,13 @@ impl Context {
 impl Builder {
     /// `len` floats that belong to the work.
     pub(crate) fn scratch(&mut self, len: usize) -> Result<GpuTensor> {
-        let tensor = GpuTensor::allocate(&self.context, &[len])?;
         self.scratch_bytes += 4 * len;
+        self.rearranged_weights(len)
+    }
+
+    /// `len` floats that belong to the work, and that the scratch budget leaves out.
+    pub(crate) fn rearranged_weights(&mut self, len: usize) -> Result<GpuTensor> {
+        let tensor = GpuTensor::allocate(&self.context, &[len])?;
         self.tensors.push(tensor.clone());
         Ok(tensor)
     }

@@ -171,6 +171,36 @@ fn taps_that_are_folded_into_few_channels_match_the_reference() {
 }
 
 #[test]
+fn aligned_rows_match_the_reference_at_every_offset() {
+    let context = context();
+    // The padding sets where a row's first quad starts, and whether the results are aligned too.
+    for (taps, options) in [
+        (3, ConvOptions::new().padding(1)),
+        (5, ConvOptions::new().padding(2).stride(2)),
+        (3, ConvOptions::new().padding(3).dilation(4)),
+        (16, ConvOptions::new()),
+    ] {
+        let case = case(&[3, 3, 72], &[2, 3, taps], &options);
+        check(&context, &case, &[Algorithm::Direct], &case.reference());
+    }
+}
+
+#[test]
+fn channels_that_are_split_into_parts_give_whole_and_repeatable_sums() {
+    let context = context();
+    let case = case(&[2, 200, 12], &[2, 200, 3], &ConvOptions::new().padding(1).activation(Activation::LeakyRelu(0.1)));
+    let (input, output) = (upload(&context, &case.input), poisoned(&context, case.spec.output_shape()));
+    let parameters = case.parameters.as_ref().map(|tensor| upload(&context, tensor));
+    let conv = block_on(GpuConv::new(&context, case.spec.with_algorithm(Algorithm::Direct))).unwrap();
+    let work = submit(conv.forward(&input, parameters.as_ref(), &output));
+    assert!(work.scratch_bytes() >= 3 * 4 * 48, "the sums were not split");
+    assert_close(&output, &reference::forward(&case.spec, case.input.values(), case.values()), "the parts");
+    let first = common::download(&output);
+    block_on(work.submit()).unwrap();
+    assert_eq!(common::download(&output), first);
+}
+
+#[test]
 fn everyday_shapes_spend_few_multiplies_on_padding() {
     let (context, direct) = (context(), || ConvOptions::new().algorithm(Algorithm::Direct));
     let layers: [(&[usize], &[usize], ConvOptions, f64); 9] = [

@@ -1,25 +1,35 @@
 // The forward pass and the input gradient of every direct convolution, ordinary or harmonic. An invocation sums
-// {{ channels }} target channels of one segment in registers. Source rows are gathered and blended as they are staged, so
+// {{ layout.channels }} target channels of one segment in registers. Source rows are gathered and blended as they are staged, so
 // no lowered tensor exists, and a table lists only the slots that lie on the frequency axis.
 {% import "conv/winograd.wgsl" as transformed %}
+{% set staging = self.staging() %}
+{% set sweeps = staging.sweeps().len() %}
+{% set result_cell = self::cell_type(*tile.target_width) %}
 
 struct Params {
 {{ gather::Fields {} }}
 {{ window::Fields { name: "weight" } }}
+    // Where the results go in a target row, in samples.
+    target_len: u32,
+    target_start: u32,
+    target_step: u32,
     // A step is one slot or table entry with one run of taps.
     first_step: u32,
     end_step: u32,
-    first_source: u32,
-    end_source: u32,
+    // The stages of a part, and which of those this dispatch sums.
+    part_stages: u32,
+    first_stage: u32,
+    end_stage: u32,
     biased: u32,
     mixed: u32,
     slope: f32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> source: array<f32>;
-@group(0) @binding(2) var<storage, read> weight: array<f32>;
-@group(0) @binding(3) var<storage, read_write> result: array<f32>;
+@group(0) @binding(1) var<storage, read> source: array<{{ self::cell_type(*tile.source_width) }}>;
+// As conv/pack_weights leaves them.
+@group(0) @binding(2) var<storage, read> weight: array<vec4f>;
+@group(0) @binding(3) var<storage, read_write> result: array<{{ result_cell }}>;
 @group(0) @binding(4) var<storage, read> bias: array<f32>;
 {% if tile.terms > 0 %}
 @group(0) @binding(5) var<storage, read> table: array<u32>;
@@ -27,168 +37,221 @@ struct Params {
 {% endif %}
 
 const SEGMENTS = {{ segments }}u;
-const VECTORS = {{ vectors }}u;
-// Invocations that share a segment, and the target channels of each.
-const TEAM = {{ team }}u;
-const CHANNELS = {{ channels }}u;
+const STRIPS = {{ staging.strips() }}u;
+const STRIP_RESULTS = {{ 8 * staging.strip_segments }}u;
+// The invocations that share a segment, and the target channels of each.
+const TEAM = {{ layout.team }}u;
+const CHANNELS = {{ layout.channels }}u;
 const TARGETS = TEAM * CHANNELS;
-// Source channels between barriers.
-const DEPTH = {{ depth }}u;
+// The source channels of a stage, which is the work between two barriers.
+const DEPTH = {{ layout.depth }}u;
+const RESULT_WIDTH = {{ tile.target_width }}u;
+const MEMBER_QUADS = {{ layout.member_quads() }}u;
 
 {{ gather::Functions { tile: tile } }}
-{{ window::Reader { name: "weight", kind: "f32", windowed: *tile.windowed } }}
-{{ window::Writer { kind: "f32", activated: true } }}
+{{ window::Reader { name: "weight", kind: "vec4f", windowed: *tile.windowed } }}
+{{ window::Writer { kind: result_cell, activated: true } }}
+{{ staging::Declare { staging: &staging } }}
+// Only the member's index varies when these are read, so one clamp serves all the reads.
+var<workgroup> sh_weights: array<array<array<vec4f, {{ self.weight_columns() }}>, TEAM>, {{ self.weight_loads() }}>;
+{% if layout.winograd > 0 %}
+var<workgroup> sh_points: array<array<array<vec4f, SEGMENTS>, {{ self.sums() / 4 }}>, DEPTH>;
+{% endif %}
 
-var<workgroup> sh_samples: array<vec4f, DEPTH * VECTORS * SEGMENTS>;
-// By {% if winograd > 0 %}point, source channel{% else %}source channel, tap{% endif %} and target channel.
-var<workgroup> sh_weights: array<f32, {{ weight_loads * self.points() }}u * TEAM * SEGMENTS>;
+// Where a strip lies. The last workgroup may have strips beyond the batch, which do not exist.
+struct Strip { item: u32, row: u32, first: u32, exists: bool }
+
+fn locate(column: u32, strip: u32) -> Strip {
+    let row_strips = (params.count + STRIP_RESULTS - 1u) / STRIP_RESULTS;
+{% if tile.terms == 0 %}
+    // Strips run on through rows and batch items.
+    let number = column * STRIPS + strip;
+    let row = number / row_strips % params.target_rows;
+    let item = number / row_strips / params.target_rows;
+{% else %}
+    // A workgroup keeps to one row, whose slots it shares. Its strips run on through batch items.
+    let number = column / params.target_rows * STRIPS + strip;
+    let row = column % params.target_rows;
+    let item = number / row_strips;
+{% endif %}
+    return Strip(params.first_item + min(item, params.items - 1u), row, number % row_strips * STRIP_RESULTS, item < params.items);
+}
+
+// Where each strip's results go in channel 0 of the target, and how many of them exist. Both count cells.
+var<workgroup> sh_destinations: array<vec2u, STRIPS>;
+
+fn destination(strip: Strip, group: u32, part: u32) -> vec2u {
+    let line = (strip.item * params.groups + group) * params.targets * params.target_rows + strip.row;
+    let start = line * params.target_len + params.target_start + strip.first * params.target_step;
+    return vec2u(start, select(0u, params.count - strip.first, strip.exists)) / RESULT_WIDTH + vec2u(part * params.part_cells, 0u);
+}
+
+// Stores one target channel of each member from `sh_source`, with neighbouring invocations on neighbouring cells.
+// `first_target` is the channel of member 0.
+fn store_results(invocation: u32, group: u32, first_target: u32, biased: bool) {
+    for (var index = invocation; index < TEAM * SEGMENTS * 8u / RESULT_WIDTH; index += TEAM * SEGMENTS) {
+        let member = index * RESULT_WIDTH / (SEGMENTS * 8u);
+        let sample = index * RESULT_WIDTH % (SEGMENTS * 8u);
+        let strip = sh_destinations[sample / STRIP_RESULTS];
+        let cell = sample % STRIP_RESULTS / RESULT_WIDTH;
+        let channel = first_target + member * CHANNELS;
+        if cell < strip.y && channel < params.targets {
+{% if tile.target_width == 1 %}
+            var sums = sh_source[member][0][source_swizzled(sample / 4u)][sample % 4u];
+{% else %}
+            let quad = sh_source[member][0][source_swizzled(sample / 4u)];
+            var sums = vec4f(quad[0], quad[1], quad[2], quad[3]);
+{% endif %}
+            if biased {
+                sums += bias[group * params.targets + channel];
+            }
+            write_result(strip.x + cell * params.target_step + channel * params.target_rows * (params.target_len / RESULT_WIDTH), sums);
+        }
+    }
+}
 
 @compute @workgroup_size(TEAM * SEGMENTS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u, @builtin(local_invocation_index) invocation: u32) {
     if workgroup_number(id, counts) >= params.workgroups {
         return;
     }
-    let number = params.first_workgroup + workgroup_number(id, counts);
+    var number = params.first_workgroup + workgroup_number(id, counts);
     let target_tiles = (params.targets + TARGETS - 1u) / TARGETS;
-    let first_target = number % target_tiles * TARGETS;
-    let group = number / target_tiles % params.groups;
-    let column = number / target_tiles / params.groups;
+{% for (name, count) in [("target_tile", "target_tiles"), ("group", "params.groups"), ("part", "params.parts")] %}
+    let {{ name }} = number % {{ count }};
+    number /= {{ count }};
+{% endfor %}
+    let column = number;
     let own = invocation % SEGMENTS;
     let member = invocation / SEGMENTS;
+    // Drivers do not all move what never changes out of a loop, so these indices are worked out here.
+{% for quad in 0..tile.span(1).div_ceil(4) %}
+    let own_quad{{ quad }} = source_swizzled(source_first_quad(own) + {{ quad }}u);
+{% endfor %}
 
-    let row_segments = (params.count + 7u) / 8u;
-    let runs = run_count();
-{% if tile.terms == 0 %}
-    // Segments run on through rows and batch items.
-    let segment = column * SEGMENTS + own;
-    let row = segment / row_segments % params.target_rows;
-    let wanted = segment / row_segments / params.target_rows;
-    let steps = params.slots * runs;
-{% else %}
-    // A workgroup keeps to one row, whose slots it shares. Its segments run on through batch items.
-    let segment = column / params.target_rows * SEGMENTS + own;
-    let row = column % params.target_rows;
-    let wanted = segment / row_segments;
-    let steps = list_len(row) * runs;
-{% endif %}
-    let item = params.first_item + min(wanted, params.items - 1u);
-    let first = segment % row_segments * 8u;
-    let plane = params.source_rows * params.line_len;
-
-{% for o in 0..channels %}
-    {% if winograd > 0 %}
-        {% for cell in 0..4 * vectors %}
-    var sum{{ o }}_{{ cell }} = 0.0;
-        {% endfor %}
-    {% else %}
-    var low{{ o }} = vec4f();
-    var high{{ o }} = vec4f();
+{{ staging::Assign { staging: &staging } }}
+{% for k in 0..sweeps %}
+    let strip{{ k }} = locate(column, source_strip{{ k }});
+    let start{{ k }} = source_start(strip{{ k }}.item, group);
+    let position{{ k }} = source_position(strip{{ k }}.first, source_sample{{ k }}, 0u);
+    {% if tile.terms == 0 %}
+    let row{{ k }} = split(strip{{ k }}.row, params.targets1);
     {% endif %}
 {% endfor %}
+    // Invocations beyond a member's last quad of weights load that quad again, and do not store it.
+    let surplus = own - min(own, (MEMBER_QUADS - 1u) % SEGMENTS);
+    let runs = run_count();
+    let steps = {% if tile.terms == 0 %}params.slots{% else %}list_len(column % params.target_rows){% endif %} * runs;
+    let stages = (channel_count() + DEPTH - 1u) / DEPTH;
+    let first_stage = part * params.part_stages + params.first_stage;
+    let end_stage = min(part * params.part_stages + params.end_stage, stages);
+
+{% for o in 0..layout.channels %}
+    {% for i in 0..self.sums() %}
+    var sum{{ o }}_{{ i }} = 0.0;
+    {% endfor %}
+{% endfor %}
+    var entry = params.first_step / max(runs, 1u);
+    var run = params.first_step - entry * runs;
     for (var step = params.first_step; step < min(steps, params.end_step); step++) {
 {% if tile.terms == 0 %}
-        let blend = computed_blend(step / runs, row, step / runs);
-        let weights = blend.weights;
+        let slot = entry;
+        let slot_taps = split(slot, params.kernel1);
 {% else %}
-        let blend = listed_blend(row, step / runs);
+        let blend = listed_blend(column % params.target_rows, entry);
+        let slot = blend.key;
         let weights = blend.weights * select(1.0, mix[blend.anchor], params.mixed != 0u);
 {% endif %}
-        let rows = source_origin() + (item * params.groups + group) * params.sources * plane + blend.rows * params.line_len;
-        let tap = step % runs * TAPS;
-{% if tile.folded == 0 %}
-{{ gather::Places { tile: tile, tap: "tap" } }}
-{% endif %}
-        let slot_weights = weight_origin() + (group * params.sources * params.targets * params.slots + blend.key) * params.kernel + params.first_tap;
-{% if winograd == 0 %}
-{% for i in 0..weight_loads %}
-        let cell{{ i }} = invocation + {{ i }}u * TEAM * SEGMENTS;
-        let tap{{ i }} = tap + cell{{ i }} / TARGETS % TAPS;
-        let ahead{{ i }} = cell{{ i }} / (TARGETS * TAPS);
-        // From this channel on, the cell is beyond the kernel.
-        let end{{ i }} = select(0u, max(params.end_source, ahead{{ i }}) - ahead{{ i }}, tap{{ i }} < params.taps);
-        let weight{{ i }} = slot_weights + min(first_target + cell{{ i }} % TARGETS, params.targets - 1u) * params.target_stride
-            {%- if tile.folded == 0 %} + weight_offset(ahead{{ i }}) + u32(i32(tap{{ i }}) * params.tap_step){% endif %};
+        let shift = i32(run * TAPS * params.dilation);
+{% for k in 0..sweeps %}
+    {% if tile.terms == 0 %}
+        let blend{{ k }} = computed_blend(slot, row{{ k }}, slot_taps);
+        let source_reach{{ k }} = Reach(start{{ k }} + blend{{ k }}.rows * params.line_cells, blend{{ k }}.weights, position{{ k }} + shift);
+    {% else %}
+        let source_reach{{ k }} = Reach(start{{ k }} + blend.rows * params.line_cells, weights, position{{ k }} + shift);
+    {% endif %}
 {% endfor %}
-{% endif %}
+        let first_block = (((group * target_tiles + target_tile) * params.slots + slot) * runs + run) * stages;
+        let first_quad = weight_origin() + (first_block * TEAM + member) * MEMBER_QUADS + own;
 
         // The channel-mixing loop.
-        for (var channel = params.first_source; channel < params.end_source; channel += DEPTH) {
+        for (var stage = first_stage; stage < end_stage; stage++) {
+{% for k in 0..sweeps %}
+            let source_channels{{ k }} = source_channels(stage * DEPTH + source_channel{{ k }});
+{% endfor %}
+{{ staging::Load { staging: &staging } }}
+{% for i in 0..self.weight_loads() %}
+            let weights{{ i }} = read_weight(first_quad + stage * TEAM * MEMBER_QUADS + {{ i * segments }}u{% if (i + 1) * segments > layout.member_quads() %} - surplus{% endif %});
+{% endfor %}
+{% if layout.winograd == 0 %}
             workgroupBarrier();
-{% for i in 0..depth.div_ceil(*team) %}
-            {% if (i + 1) * team > depth %}if member + {{ i * team }}u < DEPTH {% endif %}{
-            let staged = member + {{ i * team }}u;
-            let read = min(channel + staged, channel_count() - 1u);
-            let offsets = rows + true_channel(read) * plane;
-    {% if tile.folded > 0 %}
-{{ gather::Places { tile: tile, tap: "folded_tap(read)" } }}
-    {% endif %}
-    {% if winograd > 0 %}
-{{ transformed::stage_samples() }}
-    {% else %}
-{{ gather::Stage { tile: tile, memory: "sh_samples", at: "staged * VECTORS * SEGMENTS + own", stride: "SEGMENTS" } }}
-    {% endif %}
+{% endif %}
+{{ staging::Store { staging: &staging } }}
+{% if layout.winograd > 0 %}
+            workgroupBarrier();
+{{ transformed::stage_points() }}
+{% endif %}
+{% for i in 0..self.weight_loads() %}
+            {% if (i + 1) * segments > layout.member_quads() %}if own < {{ layout.member_quads() - i * segments }}u {% endif %}{
+                sh_weights[{{ i }}][member][own] = weights{{ i }};
             }
 {% endfor %}
-{% for i in 0..weight_loads %}
-    {% if winograd > 0 %}
-{{ transformed::stage_weights(i) }}
-    {% else %}
-            let wanted{{ i }} = channel < end{{ i }};
-            let value{{ i }} = read_weight(select(slot_weights, weight{{ i }} + weight_offset(channel{% if tile.folded > 0 %} + ahead{{ i }}{% endif %}), wanted{{ i }}));
-            sh_weights[cell{{ i }}] = select(0.0, value{{ i }}, wanted{{ i }});
-    {% endif %}
-{% endfor %}
             workgroupBarrier();
-{% for d in 0..depth %}
+{% for d in 0..layout.depth %}
+    {% set first = d * layout.points() * layout.channels %}
             {
-    {% for vector in 0..vectors %}
-                let x{{ vector }} = sh_samples[{{ d * vectors + vector }}u * SEGMENTS + own];
-    {% endfor %}
-  {% if winograd > 0 %}
-{{ transformed::multiply(d) }}
-  {% else %}
-    {% for j in 0..tile.taps + 4 %}
-    {% if j < tile.taps || j >= 4 %}
-                let from{{ j }} = vec4f({% for i in j..j + 4 %}x{{ i / 4 }}[{{ i % 4 }}], {% endfor %});
+    {% if layout.winograd > 0 %}
+        {% for quad in 0..self.sums() / 4 %}
+                let x{{ quad }} = sh_points[{{ d }}][{{ quad }}][own];
+        {% endfor %}
+    {% else %}
+{{ staging::Read { staging: &staging, prefix: "x".to_string(), quads: "own_quad".to_string(), channel: format!("[{}][0]", d), samples: self.tile.lead..self.tile.span(1) } }}
     {% endif %}
-    {% endfor %}
-    {% for j in 0..tile.taps %}
-        {% for o in 0..channels %}
-                { let w = vec4f(sh_weights[{{ d * tile.taps + j }}u * TARGETS + member * CHANNELS + {{ o }}u]); low{{ o }} = fma(from{{ j }}, w, low{{ o }}); high{{ o }} = fma(from{{ j + 4 }}, w, high{{ o }}); }
+    {% for p in 0..layout.points() %}
+        {% for o in 0..layout.channels %}
+            {% set at = first + p * layout.channels + o %}
+            {% if at == first || at % 4 == 0 %}
+                let w{{ at / 4 }} = sh_weights[{{ at / 4 / segments }}][member][{{ at / 4 % segments }}];
+            {% endif %}
+            {% if layout.winograd > 0 %}
+                {% for i in (p..self.sums()).step_by(self.layout.points()) %}
+                sum{{ o }}_{{ i }} = fma(x{{ i / 4 }}[{{ i % 4 }}], w{{ at / 4 }}[{{ at % 4 }}], sum{{ o }}_{{ i }});
+                {% endfor %}
+            {% else %}
+                {% for t in 0..8 %}
+                sum{{ o }}_{{ t }} = fma(x{{ tile.sample(*t, *p) }}, w{{ at / 4 }}[{{ at % 4 }}], sum{{ o }}_{{ t }});
+                {% endfor %}
+            {% endif %}
         {% endfor %}
     {% endfor %}
-  {% endif %}
             }
 {% endfor %}
         }
+        run++;
+        if run == runs {
+            run = 0u;
+            entry++;
+        }
     }
 
-{% for o in 0..channels %}
-{% if winograd > 0 %}{{ transformed::finish(o) }}{% endif %}
-    if wanted < params.items {
-        store_segment(item, group, first_target + member * CHANNELS + {{ o }}u, row, first, low{{ o }}, high{{ o }});
+    if invocation < STRIPS {
+        sh_destinations[invocation] = destination(locate(column, invocation), group, part);
     }
+    // A true loop keeps the barriers few, and with them the time that a driver takes to compile the kernel.
+    for (var channel = 0u; channel < CHANNELS; channel++) {
+        workgroupBarrier();
+{% for o in 0..layout.channels %}
+        if channel == {{ o }}u {
+    {% for half in 0..2 %}
+            sh_source[member][0][source_swizzled(2u * own + {{ half }}u)] = source_Quad(
+        {% for t in 4 * half..4 * half + 4 %}
+                {% if layout.winograd > 0 %}{{ transformed::result(o, t) }}{% else %}sum{{ o }}_{{ t }}{% endif %},
+        {% endfor %}
+            );
+    {% endfor %}
+        }
 {% endfor %}
-}
-
-fn weight_offset(channel: u32) -> u32 {
-    return true_channel(channel) * params.source_stride + u32(i32(folded_tap(channel)) * params.tap_step);
-}
-
-fn store_segment(item: u32, group: u32, local: u32, row: u32, first: u32, low: vec4f, high: vec4f) {
-    if local >= params.targets {
-        return;
+        workgroupBarrier();
+        store_results(invocation, group, target_tile * TARGETS + channel, params.biased != 0u && part == 0u);
     }
-    let channel = group * params.targets + local;
-    var offset = 0.0;
-    if params.biased != 0u {
-        offset = bias[channel];
-    }
-    let line = (item * params.groups * params.targets + channel) * params.target_rows + row;
-    let start = line * params.target_len + params.target_start + first * params.target_step;
-{% for t in 0..8 %}
-    if first + {{ t }}u < params.count {
-        write_result(start + {{ t }}u * params.target_step, {% if t < 4 %}low{% else %}high{% endif %}[{{ t % 4 }}] + offset);
-    }
-{% endfor %}
 }

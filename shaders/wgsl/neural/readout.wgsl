@@ -6,17 +6,6 @@ struct Params {
     least_probability: f32,
 }
 
-struct Row {
-    state: array<f32, STATE>,
-    pooled: array<f32, WIDTH>,
-    attended: array<f32, WIDTH>,
-    certainty: f32,
-    top_bin: f32,
-    level: f32,
-    strength: f32,
-    candidates: array<vec2f, CANDIDATES>,
-}
-
 @group(0) @binding(0) var<uniform> params: Params;
 // The logit's weights, then the bins above a pitch whose strengths are summed.
 @group(0) @binding(1) var<storage, read> tables: array<vec4f>;
@@ -28,8 +17,35 @@ struct Row {
 @group(0) @binding(7) var<storage, read_write> shares: array<f32>;
 
 {% include "neural/shapes.wgsl" %}
-{% include "neural/pooling.wgsl" %}
-const CANDIDATES = 6u;
+// In each reduction over bins, 16 invocations share each group of four channels.
+const LANES = 64u;
+
+var<workgroup> sh_parts: array<vec4f, LANES>;
+
+fn cell(frame: u32, channels: u32, bin: u32) -> vec4f {
+    return source[(frame * (WIDTH / 4u) + channels) * BINS + bin];
+}
+
+// Joins the parts of each channel, and gives invocation `lane` channel `lane % WIDTH`: its maximum, and its sum.
+fn join(lane: u32, part: vec4f) -> vec2f {
+    workgroupBarrier();
+    sh_parts[lane] = part;
+    workgroupBarrier();
+    var joined = vec2f();
+    for (var other = 0u; other < 16u; other++) {
+        let value = sh_parts[lane % WIDTH / 4u * 16u + other][lane % 4u];
+        joined = vec2f(max(joined.x, value), joined.y + value);
+    }
+    return joined;
+}
+
+fn pool(frame: u32, lane: u32) -> f32 {
+    var most = vec4f();
+    for (var bin = lane % 16u; bin < BINS; bin += 16u) {
+        most = max(most, cell(frame, lane / 16u, bin));
+    }
+    return join(lane, most).x;
+}
 
 // Logits at first, and then their exponentials.
 var<workgroup> sh_values: array<f32, BINS>;

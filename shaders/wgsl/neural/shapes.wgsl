@@ -8,3 +8,15 @@ const SPECTRUM = INPUT_BINS + 1u;
 // A frame's record holds the pooled channels, the state of each of the two contexts, and the latest bias.
 const RECORD_BIAS = WIDTH + 2u * STATE;
 const RECORD = RECORD_BIAS + WIDTH;
+const CANDIDATES = 6u;
+
+struct Row {
+    state: array<f32, STATE>,
+    pooled: array<f32, WIDTH>,
+    attended: array<f32, WIDTH>,
+    certainty: f32,
+    top_bin: f32,
+    level: f32,
+    strength: f32,
+    candidates: array<vec2f, CANDIDATES>,
+}

@@ -1,4 +1,4 @@
-// Adds up the rows of [parts, len] in order, and scales the sum by one value of a tensor.
+// Adds up the rows of [parts, len] in order, and then scales the sum by one value of a tensor or activates it.
 
 struct Params {
     first: u32,
@@ -7,6 +7,7 @@ struct Params {
     parts: u32,
     scaled: u32,
     scale_index: u32,
+    slope: f32,
 {{ window::Fields { name: "source" } }}
 {{ window::WriterFields {} }}
 }
@@ -18,7 +19,7 @@ struct Params {
 
 {% include "shared/each.wgsl" %}
 {{ window::Reader { name: "source", kind: "f32", windowed: true } }}
-{{ window::Writer { kind: "f32", activated: false } }}
+{{ window::Writer { kind: "f32", activated: true } }}
 
 fn result_at(index: u32) -> f32 {
     var sum = 0.0;

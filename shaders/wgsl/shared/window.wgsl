@@ -36,7 +36,7 @@ fn write_result(index: u32, sum: {{ kind }}) {
         if params.accumulate != 0u {
             value += result[local];
         }
-        result[local] = {% if activated %}select(value, value * params.slope, value < 0.0){% else %}value{% endif %};
+        result[local] = {% if activated %}select(value, value * params.slope, value < {{ kind }}()){% else %}value{% endif %};
     }
 }
 {% endblock %}

@@ -22,7 +22,6 @@ pub use front_end::FrontEnd;
 pub use layers::{Context, Plane, Series, Tap};
 pub use live::{LiveMelody, LivePitch};
 pub use model::Model;
-pub use refine::refine;
 pub use row::{Row, empty_salience};
 pub use voicer::Voicer;
 

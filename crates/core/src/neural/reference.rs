@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::refine::refine;
 use super::{BINS, FrontEnd, LOOK_AHEAD, Model, Plane, Row, STATE, Series, WIDTH};
 use crate::salience::{Batch, BatchOutput, Candidate};
 
@@ -37,6 +38,7 @@ pub fn run(model: &Model, batch: &Batch) -> Vec<(Row, Vec<f32>)> {
                 Row::HARMONICS.iter().filter_map(|up| spectra[described].get(2 * (row.top_bin as usize + up) + 1));
             (row.level, row.strength) = (levels[described], harmonics.sum());
         }
+        refine(batch, frame, &mut row);
         (row, shares)
     };
     (0..values.len()).map(read).collect()

@@ -9,15 +9,11 @@ use std::sync::LazyLock;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use num_complex::Complex32;
-use rayon::prelude::*;
 
 use super::{BINS_PER_OCTAVE, FrontEnd, LOOK_AHEAD, LOWEST_HZ, Row};
-use crate::salience::{Batch, BatchOutput};
+use crate::salience::Batch;
 
 const SIZE: usize = FrontEnd::FRAME_SIZE;
-const HARMONICS: usize = 8;
-/// Trust in the samples grows from nothing to all between these shares of the frame's power.
-const CLEAN_SHARES: [f32; 2] = [0.65, 0.85];
 
 /// A Hann window, and its slope with frequency counted in cycles a frame.
 static WINDOWS: LazyLock<[[f32; SIZE]; 2]> = LazyLock::new(|| {
@@ -25,14 +21,11 @@ static WINDOWS: LazyLock<[[f32; SIZE]; 2]> = LazyLock::new(|| {
     [std::array::from_fn(|at| 0.5 - 0.5 * turn(at).cos()), std::array::from_fn(|at| 0.5 * turn(at).sin())]
 });
 
-/// Refines the rows that either device gave for `batch`.
-pub fn refine(batch: &Batch, output: &mut BatchOutput) {
-    let (rows, first) = (bytemuck::cast_slice_mut::<_, Row>(&mut output.rows), batch.starts().len() - batch.frames());
-    rows.par_iter_mut().enumerate().with_min_len(256).for_each(|(index, row)| {
-        if batch.ages()[first + index] as usize >= LOOK_AHEAD {
-            refine_row(row, &batch.samples()[batch.starts()[first + index - LOOK_AHEAD] as usize..]);
-        }
-    });
+/// Refines the `row` that comes of `frame` in `batch`. The first rows of a recording describe no samples.
+pub(super) fn refine(batch: &Batch, frame: usize, row: &mut Row) {
+    if batch.ages()[frame] as usize >= LOOK_AHEAD {
+        refine_row(row, &batch.samples()[batch.starts()[frame - LOOK_AHEAD] as usize..]);
+    }
 }
 
 /// `samples` starts with the frame that `row` describes.
@@ -41,8 +34,8 @@ pub(super) fn refine_row(row: &mut Row, samples: &[f32]) {
     if best.salience > 0.0 {
         let cycles = LOWEST_HZ as f32 * (best.cents / bins).exp2() * SIZE as f32 / FrontEnd::SAMPLE_RATE as f32;
         let (measured, share) = dispatch!(Level::new(), simd => measure(simd, &samples[..SIZE], cycles));
-        if share > CLEAN_SHARES[0] {
-            let trust = ((share - CLEAN_SHARES[0]) / (CLEAN_SHARES[1] - CLEAN_SHARES[0])).min(1.0);
+        if share > Row::CLEAN_SHARES[0] {
+            let trust = ((share - Row::CLEAN_SHARES[0]) / (Row::CLEAN_SHARES[1] - Row::CLEAN_SHARES[0])).min(1.0);
             best.cents += trust * bins * (measured / cycles).log2();
         }
     }
@@ -67,7 +60,7 @@ fn measure<S: Simd>(simd: S, frame: &[f32], mut cycles: f32) -> (f32, f32) {
     }
     // Each harmonic is looked for where those before it point, and has a say by its power and its number squared.
     let (mut held, mut say, sinusoid) = (0.0, 0.0, power.reduce_sum() * SIZE as f32 / 3.0);
-    for number in (1..=HARMONICS).map(|number| number as f32) {
+    for number in (1..=Row::MEASURED_HARMONICS).map(|number| number as f32) {
         if number * cycles > 0.45 * SIZE as f32 {
             break;
         }

@@ -39,6 +39,10 @@ impl Row {
     pub const LEAST_PROBABILITY: f32 = 2e-3;
     /// Bins above a pitch.
     pub const HARMONICS: [usize; 4] = [0, 36, 57, 72];
+    /// The harmonics of the likeliest candidate whose frequencies are measured in the samples, to sharpen its pitch.
+    pub const MEASURED_HARMONICS: usize = 8;
+    /// Trust in that measure grows from nothing to all between these shares of the frame's power.
+    pub const CLEAN_SHARES: [f32; 2] = [0.65, 0.85];
     /// The leading values, which the heads read.
     pub(super) const EMBEDDING: usize = STATE + 2 * WIDTH + 1;
 

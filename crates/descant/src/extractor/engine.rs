@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 #[cfg(feature = "gpu")]
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use descant_core::neural::{CpuNetwork, refine};
+use descant_core::neural::CpuNetwork;
 use descant_core::salience::{Batch, BatchOutput, CpuSalience};
 #[cfg(feature = "gpu")]
 use descant_gpu::Context;
@@ -55,9 +55,8 @@ pub(super) enum Engine<'a> {
 /// A batch under way. The CPU does its work only when asked to finish.
 pub(super) enum Started<'a> {
     Cpu(&'a Cpu, &'a Batch, bool),
-    /// With the batch, if its rows are a network's.
     #[cfg(feature = "gpu")]
-    Gpu(Submitted<'a>, Option<&'a Batch>),
+    Gpu(Submitted<'a>),
 }
 
 impl Cpu {
@@ -172,9 +171,9 @@ impl<'a> Engine<'a> {
         match self {
             Self::Cpu(cpu) => Started::Cpu(cpu, batch, dense),
             #[cfg(feature = "gpu")]
-            Self::Gpu(Gpu::Classic(gpu)) => Started::Gpu(gpu.submit(batch, dense), None),
+            Self::Gpu(Gpu::Classic(gpu)) => Started::Gpu(gpu.submit(batch, dense)),
             #[cfg(feature = "gpu")]
-            Self::Gpu(Gpu::Neural(gpu)) => Started::Gpu(gpu.submit(batch, dense), Some(batch)),
+            Self::Gpu(Gpu::Neural(gpu)) => Started::Gpu(gpu.submit(batch, dense)),
         }
     }
 }
@@ -183,15 +182,9 @@ impl Started<'_> {
     pub(super) async fn finish(self, output: &mut BatchOutput) -> Outcome<()> {
         match self {
             Self::Cpu(Cpu::Classic(cpu), batch, dense) => cpu.run(batch, dense, output),
-            Self::Cpu(Cpu::Neural(cpu), batch, dense) => {
-                cpu.run(batch, dense, output);
-                refine(batch, output);
-            }
+            Self::Cpu(Cpu::Neural(cpu), batch, dense) => cpu.run(batch, dense, output),
             #[cfg(feature = "gpu")]
-            Self::Gpu(submitted, batch) => {
-                submitted.finish(output).await?;
-                batch.into_iter().for_each(|batch| refine(batch, output));
-            }
+            Self::Gpu(submitted) => submitted.finish(output).await?,
         }
         Ok(())
     }

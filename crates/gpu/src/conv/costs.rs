@@ -3,9 +3,9 @@
 
 use descant_core::conv::plan::{Gather, Pass, SpectralCosts, Target};
 use descant_core::conv::{Algorithm, ConvSpec};
-use descant_shaders::{Knob, Product, RowTile, Variants};
+use descant_shaders::{Knob, RowTile, Variants};
 
-use super::direct::row_tile;
+use super::direct::product_kernel;
 use super::spectral::GpuSpectralCosts;
 use crate::Context;
 
@@ -15,8 +15,8 @@ pub(super) const BYTE: f64 = 8.0;
 pub(super) const LOAD: f64 = 8.0;
 /// And while it starts a dispatch and drains it.
 pub(super) const DISPATCH: f64 = 3e7;
-/// What each of Winograd's multiplies costs over a plain one, as fewer of them share a load and staging transforms.
-const WINOGRAD: f64 = 1.4;
+/// The instructions for each of Winograd's multiplies over those for a plain one, as `scripts/kernel-stats` counts them.
+const WINOGRAD: f64 = 1.5;
 
 pub(super) struct GpuCosts {
     spectral: GpuSpectralCosts,
@@ -41,19 +41,20 @@ impl GpuCosts {
         if winograd && !repays && !self.asks_for_winograd {
             return None;
         }
-        let (time, tile) = (gather.time, row_tile(gather));
         let winograd = winograd && self.pass != Pass::WeightGradient;
-        let kernel = Product::new(tile, gather.sources, gather.targets, winograd, &self.variants);
+        let kernel = product_kernel(gather, winograd, &self.variants);
+        let (time, tile) = (gather.time, kernel.tile);
         let [targets, _, _] = kernel.block();
         let padded = |count: usize, multiple: usize| count.next_multiple_of(multiple) as f64 / count.max(1) as f64;
-        let waste =
-            padded(gather.targets, targets) * padded(time.count, RowTile::SEGMENT) * padded(time.taps, tile.taps());
+        let results = RowTile::SEGMENT * kernel.row_segments(time.count);
+        let waste = padded(gather.targets, targets) * padded(time.count, results) * padded(time.taps, tile.taps());
         let plain = RowTile::SEGMENT * tile.taps();
         let arithmetic = 1.2 * kernel.multiplies() as f64 / plain as f64 * if winograd { WINOGRAD } else { 1.0 };
         let loads = (RowTile::SEGMENT + tile.taps()) as f64 / (plain * targets) as f64;
         let results = (gather.batch * gather.groups * gather.rows.rows()[1] * time.count) as f64;
         let bytes = 4.0 * results * (gather.sources + gather.targets) as f64;
-        let cost = gather.multiplies() * waste * (arithmetic + 2.0 * LOAD * loads) + bytes * BYTE + DISPATCH;
+        // One dispatch packs the weights or adds up the parts, and one multiplies.
+        let cost = gather.multiplies() * waste * (arithmetic + 2.0 * LOAD * loads) + bytes * BYTE + 2.0 * DISPATCH;
         Some(cost * self.variants[Knob::DirectCost] as f64 / 100.0)
     }
 }

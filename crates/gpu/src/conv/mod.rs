@@ -10,6 +10,7 @@ use descant_core::conv::{Algorithm, ConvSpec, Parameters};
 
 use self::costs::GpuCosts;
 use self::step::{Call, Step};
+use crate::rows::Finish;
 use crate::{Context, GpuTensor, Result, Work};
 
 /// Plans a [`ConvSpec`] for a device. Each pass binds tensors and returns the [`Work`], which overwrites its results
@@ -33,7 +34,7 @@ impl GpuConv {
     async fn build(context: &Context, spec: ConvSpec, fixed_weights: bool) -> Result<Self> {
         let route = Route::new(&spec, Pass::Forward, fixed_weights, &GpuCosts::new(context, &spec, Pass::Forward))?;
         let algorithm = route.algorithm();
-        let forward = context.checked(|| Step::new(context, &spec, route, Pass::Forward)).await??;
+        let forward = context.checked(|| Step::new(context, &spec, route, Pass::Forward, fixed_weights)).await??;
         Ok(Self {
             context: context.clone(),
             spec,
@@ -52,7 +53,7 @@ impl GpuConv {
 
     async fn plan(&self, spec: &ConvSpec, pass: Pass) -> Result<Step> {
         let route = Route::new(spec, pass, false, &GpuCosts::new(&self.context, spec, pass))?;
-        self.context.checked(|| Step::new(&self.context, spec, route, pass)).await?
+        self.context.checked(|| Step::new(&self.context, spec, route, pass, false)).await?
     }
 
     /// What it computes.
@@ -138,7 +139,7 @@ impl GpuConv {
                     builder.add_parts(
                         of_anchor.view(),
                         [1, lengths.weight],
-                        Some((mix.view(), anchor)),
+                        Finish::Scale(mix.view(), anchor),
                         gradients.weight.view(),
                         anchor > 0,
                     )?;
@@ -155,7 +156,7 @@ impl GpuConv {
     }
 }
 
-/// A forward pass whose parameters never change, so that an FFT convolution transforms its weights only once.
+/// A forward pass whose parameters never change, so that its weights are rearranged or transformed only once.
 pub struct GpuFixedConv {
     conv: GpuConv,
     parameters: Parameters<GpuTensor>,

@@ -4,7 +4,7 @@ use descant_core::conv::plan::{self, Form, Pass, Route};
 use descant_core::conv::{Axis, ConvSpec, PaddingMode};
 use descant_shaders::Kernel;
 
-use super::direct::Direct;
+use super::direct::{DirectGradient, DirectProduct};
 use super::spectral::GpuSpectral;
 use crate::params::params;
 use crate::rows::Blend;
@@ -39,7 +39,8 @@ pub(super) struct Step {
 }
 
 enum Kind {
-    Direct(Direct),
+    Product(DirectProduct),
+    Gradient(Box<DirectGradient>),
     Spectral(Box<GpuSpectral>),
     Staged(Box<Staged>),
 }
@@ -61,11 +62,21 @@ enum Conversion {
 }
 
 impl Step {
-    pub(super) fn new(context: &Context, spec: &ConvSpec, route: Route, pass: Pass) -> Result<Self> {
+    pub(super) fn new(
+        context: &Context,
+        spec: &ConvSpec,
+        route: Route,
+        pass: Pass,
+        fixed_weights: bool,
+    ) -> Result<Self> {
         let (scratch_lens, work) = match route {
+            Route::Direct { mut gathers, .. } if pass == Pass::WeightGradient => {
+                let gradient = DirectGradient::new(context, gathers.remove(0), spec.scratch_bytes())?;
+                (gradient.scratch_lens(), Kind::Gradient(Box::new(gradient)))
+            }
             Route::Direct { gathers, winograd } => {
-                let direct = Direct::new(context, gathers, winograd, pass, spec.scratch_bytes())?;
-                (direct.scratch_lens(), Kind::Direct(direct))
+                let product = DirectProduct::new(context, gathers, winograd, fixed_weights, spec.scratch_bytes())?;
+                (product.scratch_lens(), Kind::Product(product))
             }
             Route::Spectral(plan, blocks) => {
                 let spectral = GpuSpectral::new(context, *plan, blocks)?;
@@ -73,7 +84,7 @@ impl Step {
             }
             Route::Staged(staged) => {
                 let plan::Staged { form, spec: chunk, route, chunks } = *staged;
-                let inner = Self::new(context, &chunk, route, pass)?;
+                let inner = Self::new(context, &chunk, route, pass, fixed_weights)?;
                 let (stored, len) = (chunk.input_shape(), |shape: &[usize]| shape.iter().product::<usize>());
                 let (conversion, planes) = match form {
                     Form::Lowered(lower) if pass == Pass::InputGradient => {
@@ -93,22 +104,25 @@ impl Step {
         Ok(Self { pass, scratch_lens, work })
     }
 
-    fn spectral(&self) -> Option<&GpuSpectral> {
-        match &self.work {
-            Kind::Direct(_) => None,
-            Kind::Spectral(spectral) => Some(spectral),
-            Kind::Staged(staged) => staged.inner.spectral(),
-        }
-    }
-
-    /// The spectra of fixed weights, if it keeps them.
+    /// Fixed weights in the form that this step reads, if it keeps them.
     pub(super) fn kept(&self) -> Option<&GpuTensor> {
-        self.spectral()?.kept.as_ref()
+        match &self.work {
+            Kind::Product(product) => product.kept.as_ref(),
+            Kind::Gradient(_) => None,
+            Kind::Spectral(spectral) => spectral.kept.as_ref(),
+            Kind::Staged(staged) => staged.inner.kept(),
+        }
     }
 
     /// Fills [`kept`](Self::kept).
     pub(super) fn keep_weights(&self, builder: &mut Builder, weight: View) -> Result<()> {
-        self.spectral().map_or(Ok(()), |spectral| spectral.keep_weights(builder, weight))
+        match &self.work {
+            Kind::Product(product) => product.keep_weights(builder, weight),
+            Kind::Gradient(_) => {}
+            Kind::Spectral(spectral) => spectral.keep_weights(builder, weight)?,
+            Kind::Staged(staged) => staged.inner.keep_weights(builder, weight)?,
+        }
+        Ok(())
     }
 
     /// `scratch` may come from an earlier step, and is kept if it has the right sizes.
@@ -127,7 +141,8 @@ impl Step {
 
     fn emit_with(&self, builder: &mut Builder, scratch: &[GpuTensor], call: Call, target: View) -> Result<()> {
         let Staged { conversion, inner, chunks, planes, input_len, output_len } = match &self.work {
-            Kind::Direct(direct) => return direct.emit(builder, scratch, call, target),
+            Kind::Product(product) => return product.emit(builder, scratch, call, target),
+            Kind::Gradient(gradient) => return gradient.emit(builder, scratch, call, target),
             Kind::Spectral(spectral) => return spectral.emit(builder, scratch, call, target),
             Kind::Staged(staged) => &**staged,
         };

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use self::spectra::Spectra;
 pub(super) use self::trunk::Trunk;
+use super::refine::refine;
 use super::{BINS, INPUT_BINS, Model, Row};
 use crate::Result;
 use crate::salience::{Batch, BatchOutput, Framer};
@@ -64,6 +65,7 @@ impl CpuNetwork {
             }
             for (index, row) in rows.iter_mut().enumerate() {
                 *row = trunk.step(self.level, &self.model, samples(first + index), &mut shares[index * bins..][..bins]);
+                refine(batch, first + index, row);
             }
             spare().push(trunk);
         });

@@ -4,16 +4,16 @@ use std::fmt::{self, Display};
 
 use askama::Template;
 
-use crate::winograd;
+use super::winograd;
 
 /// Points are 0, pairs of opposite numbers, and infinity, in that order.
-pub(crate) struct Matrices {
+pub(super) struct Matrices {
     /// From samples to points.
-    pub(crate) samples: Vec<Vec<f64>>,
+    pub(super) samples: Vec<Vec<f64>>,
     /// From taps to points.
-    pub(crate) taps: Vec<Vec<f64>>,
+    pub(super) taps: Vec<Vec<f64>>,
     /// From points to results.
-    pub(crate) results: Vec<Vec<f64>>,
+    pub(super) results: Vec<Vec<f64>>,
 }
 
 /// The coefficients of the monic polynomial with these roots, lowest first, padded to `len`.
@@ -26,7 +26,7 @@ fn vanishing(roots: impl Iterator<Item = f64>, len: usize) -> Vec<f64> {
 
 impl Matrices {
     /// For 2 or 4 results, and 3, 5 or 7 taps.
-    pub(crate) fn new(results: usize, taps: usize) -> Self {
+    pub(super) fn new(results: usize, taps: usize) -> Self {
         // Short binary fractions with little rounding error.
         let pairs: &[f64] = match results + taps - 1 {
             4 => &[1.0],
@@ -57,15 +57,15 @@ impl Matrices {
 /// The transform by `matrix` of the values `name` from number `first` on, to the points from `at` on.
 #[derive(Template)]
 #[template(path = "conv/winograd.wgsl", block = "to_points")]
-pub(crate) struct ToPoints<'a> {
-    pub(crate) matrix: &'a [Vec<f64>],
-    pub(crate) name: &'static str,
-    pub(crate) first: usize,
-    pub(crate) at: usize,
+pub(super) struct ToPoints<'a> {
+    pub(super) matrix: &'a [Vec<f64>],
+    pub(super) name: &'static str,
+    pub(super) first: usize,
+    pub(super) at: usize,
 }
 
 /// The WGSL sum of a row's factors times numbered values. Factors of 0 and 1 cost nothing.
-pub(crate) struct Dot<'a> {
+pub(super) struct Dot<'a> {
     row: &'a [f64],
     name: &'a dyn Display,
     first: usize,
@@ -75,7 +75,7 @@ pub(crate) struct Dot<'a> {
 
 impl<'a> Dot<'a> {
     /// Of the values `name` from number `first` on.
-    pub(crate) fn new(row: &'a [f64], name: &'a dyn Display, first: usize) -> Self {
+    pub(super) fn new(row: &'a [f64], name: &'a dyn Display, first: usize) -> Self {
         Self { row, name, first, start: 0, stride: 1 }
     }
 
