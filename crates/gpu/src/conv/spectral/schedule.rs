@@ -80,7 +80,7 @@ impl Method {
         let mut legs = plan.operands().map(|operand| all_legs(plan, operand));
         match self {
             Self::Filter => [0, 2].into_iter().for_each(|operand| legs[operand].clear()),
-            Self::FusedAxis(_) => legs.iter_mut().for_each(|legs| drop(legs.pop())),
+            Self::FusedAxis(_) => legs.iter_mut().for_each(|legs| legs.truncate(legs.len() - 1)),
             Self::Mix => {}
         }
         legs
