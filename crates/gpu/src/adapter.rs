@@ -1,6 +1,8 @@
 //! Finds and describes adapters.
 
+use std::ffi::OsStr;
 use std::fmt;
+use std::fs::DirEntry;
 
 /// An adapter, as its driver describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +51,21 @@ pub(crate) async fn find(index: Option<usize>) -> Option<wgpu::Adapter> {
         Some(index) => instance().enumerate_adapters(wgpu::Backends::all()).await.into_iter().nth(index),
         None => instance().request_adapter(&options).await.ok(),
     }
+}
+
+/// Whether a real GPU is worth looking for. Loading the Vulkan drivers of a Linux machine that has none takes time, and
+/// Mesa's print errors there.
+pub(crate) fn may_have_gpu() -> bool {
+    /// The kernel's drivers for GPUs make files in `/dev` whose names start so.
+    const DEVICE_FILES: [&str; 6] = ["dri", "dxg", "kgsl", "mali", "nvidia", "nvgpu"];
+    if !cfg!(target_os = "linux") {
+        return true;
+    }
+    let starts_with = |name: &OsStr, start: &str| name.as_encoded_bytes().starts_with(start.as_bytes());
+    let is_gpu = |file: DirEntry| DEVICE_FILES.iter().any(|start| starts_with(&file.file_name(), start));
+    // The Vulkan loader's own variables can name a driver that needs no such file.
+    std::env::vars_os().any(|(name, _)| starts_with(&name, "VK_"))
+        || std::fs::read_dir("/dev").map_or(true, |files| files.flatten().any(is_gpu))
 }
 
 fn instance() -> wgpu::Instance {

@@ -45,6 +45,9 @@ impl Context {
     /// Opens the adapter at an index in [`devices`](crate::devices), or the most powerful one. It uses the variants
     /// and pipelines in `store`, and adds to them.
     pub async fn open(adapter: Option<usize>, options: ContextOptions, store: Option<Store>) -> Result<Self> {
+        if !options.allow_software && !adapter::may_have_gpu() {
+            return Err(GpuError::NoAdapter);
+        }
         let usable = |adapter: &wgpu::Adapter| options.allow_software || !DeviceInfo::from(adapter.get_info()).software;
         let adapter = adapter::find(adapter).await.filter(usable).ok_or(GpuError::NoAdapter)?;
         let mut features = wgpu::Features::TIMESTAMP_QUERY;
@@ -61,7 +64,11 @@ impl Context {
         let mut context = Self::from_device(device, queue);
         let loss = context.loss.clone();
         context.device.set_device_lost_callback(move |reason, message| {
-            loss.get_or_init(|| format!("{reason:?} {message}").trim().to_owned());
+            let event = match reason {
+                wgpu::DeviceLostReason::Destroyed => "it was destroyed",
+                wgpu::DeviceLostReason::Unknown => "its driver failed or was reset",
+            };
+            loss.get_or_init(|| if message.is_empty() { event.to_owned() } else { format!("{event} ({message})") });
         });
         if let Some(store) = store {
             context.variants = store.variants(&context).into();

@@ -13,7 +13,7 @@ pub enum GpuError {
     /// The adapter would not open a device.
     #[error("the GPU could not be opened: {0}")]
     Open(String),
-    /// The device was reset or destroyed. Open a new [`Context`](crate::Context).
+    /// The device was reset or destroyed, or its driver has stopped running kernels. Open a new [`Context`](crate::Context).
     #[error("the GPU was lost: {0}")]
     Lost(String),
     /// The device has too little free memory.

@@ -1,5 +1,6 @@
 //! Turns wgpu's reports of faults, which come outside the calls that caused them, into results.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{self, Poll, Waker};
@@ -14,6 +15,22 @@ pub(crate) const IN_BROWSER: bool = cfg!(target_arch = "wasm32");
 type Scope = dyn Future<Output = Option<wgpu::Error>> + Send;
 #[cfg(target_arch = "wasm32")]
 type Scope = dyn Future<Output = Option<wgpu::Error>>;
+
+thread_local! {
+    /// Whether this thread is in a wait whose panic will be caught.
+    static IS_WAITING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// wgpu panics when a driver reports a reset during a wait. Descant turns that into [`GpuError::Lost`], but Rust prints
+/// the panic first. This wraps the process's panic hook so that it skips those panics, and no others.
+pub fn hide_caught_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !IS_WAITING.get() {
+            print(panic);
+        }
+    }));
+}
 
 /// The faults of some device calls.
 #[must_use]
@@ -73,7 +90,10 @@ impl Context {
 
     /// wgpu's `poll` panics when the driver reports a loss, as after a reset. It holds no lock by then.
     fn survive_loss<T>(&self, poll: impl FnOnce() -> T) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(poll)).map_err(|_| self.mark_lost("the driver failed during a wait"))
+        IS_WAITING.set(true);
+        let outcome = catch_unwind(AssertUnwindSafe(poll));
+        IS_WAITING.set(false);
+        outcome.map_err(|_| self.mark_lost("the driver failed during a wait"))
     }
 
     /// Records a loss, unless its cause is known already. A borrowed device has no callback that does.
@@ -120,7 +140,7 @@ mod tests {
     use super::*;
     use crate::ContextOptions;
 
-    /// No software adapter can be made to report a loss from a wait, so the panic is imitated.
+    /// The panic is imitated here. `scripts/check-gpu-faults` has a driver cause it.
     #[test]
     fn a_wait_that_panics_is_a_lost_device() {
         let context = block_on(Context::new(ContextOptions { allow_software: true, default_limits: true })).unwrap();
