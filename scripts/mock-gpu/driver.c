@@ -26,7 +26,7 @@ static struct Ledger {
 
 static void *lavapipe;
 // These are null unless clock.c is preloaded.
-static void (*pause_clock)(void), (*resume_clock)(void);
+static void (*reverse_clock)(void), (*resume_clock)(void);
 
 #define WRAPPED_CALLS(X)                                                                                               \
     X(AllocateMemory) X(CmdCopyBuffer) X(CmdDispatch) X(CmdPipelineBarrier) X(CreateBuffer) X(CreateDevice)            \
@@ -49,7 +49,7 @@ __attribute__((constructor)) static void start(void) {
     require(getenv("MOCK_LAVAPIPE") && getenv("MOCK_FOLDER"), "find the settings that scripts/mock-gpu/run makes");
     lavapipe = dlopen(getenv("MOCK_LAVAPIPE"), RTLD_NOW);
     require(lavapipe, "load lavapipe");
-    pause_clock = dlsym(RTLD_DEFAULT, "mock_pause_clock");
+    reverse_clock = dlsym(RTLD_DEFAULT, "mock_reverse_clock");
     resume_clock = dlsym(RTLD_DEFAULT, "mock_resume_clock");
 
     char path[4096];
@@ -91,7 +91,7 @@ static VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *s
         return VK_ERROR_DEVICE_LOST;
     }
     announce("submit");
-    if (pause_clock) pause_clock();
+    if (reverse_clock) reverse_clock();
     VkResult result = real.QueueSubmit(queue, count, submits, fence);
     if (resume_clock) resume_clock();
     return result;
@@ -99,7 +99,7 @@ static VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *s
 
 static VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info, uint64_t timeout) {
     ledger->waits++;
-    if (pause_clock) pause_clock();
+    if (reverse_clock) reverse_clock();
     VkResult result = real.WaitSemaphores(device, info, timeout);
     if (resume_clock) resume_clock();
     if (!is_past("MOCK_LOSE_IN_WAIT")) return result;

@@ -27,7 +27,7 @@ for (const method of ["neural", "classic"]) {
     await page.goto(`/?device=${device}&method=${method}`);
     await openExample(page);
     await expect(page.locator("#status")).toContainText(
-      device === "gpu" ? "software adapter (WebGPU" : "CPU (WebAssembly SIMD), as this browser",
+      device === "gpu" ? "software adapter (WebGPU" : "CPU (WebAssembly SIMD), as ",
     );
     await expect.poll(async () => (await countPixels(page)).notes).toBeGreaterThan(3000);
     expect((await countPixels(page)).salience).toBeGreaterThan(1000);

@@ -1,7 +1,7 @@
 //! Where work runs.
 
 #[cfg(feature = "gpu")]
-use descant_gpu::{Context, ContextOptions, DeviceInfo};
+use descant_gpu::{Context, ContextOptions, DeviceInfo, GpuTensor};
 
 use crate::{Error, InputError};
 
@@ -11,7 +11,8 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub enum Device {
-    /// A real GPU when there is one and the work repays its start-up; otherwise the CPU. Never a software adapter.
+    /// The CPU, helped in long melody jobs by a real GPU for as long as that is right and faster. The CPU redoes
+    /// whatever the GPU fails. A software adapter is never used.
     #[default]
     Auto,
     /// The tuned CPU path.
@@ -26,9 +27,10 @@ pub enum Device {
 #[cfg(feature = "gpu")]
 impl Device {
     /// Makes the choice now, so that many users share one device: the result is [`Cpu`](Self::Cpu) or
-    /// [`Shared`](Self::Shared). [`Auto`](Self::Auto) takes a real GPU if there is one, whatever the work.
+    /// [`Shared`](Self::Shared). [`Auto`](Self::Auto) takes a real GPU if there is one that runs kernels, whatever
+    /// the work. That GPU's later faults are errors, so give an [`Extractor`](crate::Extractor) `Auto` itself.
     pub async fn resolve(self) -> Result<Self> {
-        let context = if matches!(self, Self::Auto) { real_gpu().await } else { self.open().await? };
+        let context = if matches!(self, Self::Auto) { real_gpu().await.ok() } else { self.open().await? };
         Ok(context.map_or(Self::Cpu, Self::Shared))
     }
 
@@ -58,9 +60,13 @@ impl Device {
     }
 }
 
+/// The best GPU that is not a software adapter.
 #[cfg(feature = "gpu")]
-pub(crate) async fn real_gpu() -> Option<Context> {
-    Context::new(ContextOptions::default()).await.ok()
+pub(crate) async fn real_gpu() -> descant_gpu::Result<Context> {
+    let context = Context::new(ContextOptions::default()).await?;
+    // Any download proves that the driver runs kernels.
+    GpuTensor::empty(&context, &[1]).await?.download().await?;
+    Ok(context)
 }
 
 /// Every GPU adapter on this machine, software ones included. A browser cannot wait for the list, and gets none.

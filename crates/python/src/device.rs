@@ -82,6 +82,24 @@ pub fn gpu(py: Python<'_>, name: &str) -> Result<Option<Compute>> {
     Ok(if matches!(name, "auto" | "cpu") { None } else { Some(Compute::new(named(py, name)?)?) })
 }
 
+/// Keeps a driver from printing a panic that is caught, and from crashing the interpreter's exit.
+pub fn prepare(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    #[pyfunction]
+    fn wait_for_background(py: Python<'_>) {
+        py.detach(descant::gpu::wait_for_background);
+    }
+
+    descant::gpu::hide_caught_panics();
+    module.py().import("atexit")?.call_method1("register", (wrap_pyfunction!(wait_for_background, module)?,)).map(drop)
+}
+
+/// Logs it if `auto` has given up its GPU. A filter can turn a warning into an exception, which would lose the results.
+pub fn log_fault(py: Python<'_>, extractor: &descant::Extractor) -> PyResult<()> {
+    let Some(fault) = extractor.take_gpu_fault() else { return Ok(()) };
+    let logger = py.import("logging")?.call_method1("getLogger", ("descant",))?;
+    logger.call_method1("warning", ("descant: the CPU did the work, because %s", fault.to_string())).map(drop)
+}
+
 /// The name, backend and driver of each adapter, and whether it is a software one.
 #[pyfunction]
 pub fn devices(py: Python<'_>) -> Result<Vec<(String, String, String, bool)>> {

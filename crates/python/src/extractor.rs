@@ -77,6 +77,7 @@ impl Extractor {
             };
             extractor.analyze_all(recordings.len(), |index| recordings[index].open(stop), done);
         })?;
+        device::log_fault(py, &extractor)?;
         if let Some((index, error)) = first_failure.into_inner() {
             return Err(recordings[index].blame(error));
         }

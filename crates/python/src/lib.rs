@@ -48,6 +48,7 @@ mod _native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::adopt_global_pool();
         module.add("UNKNOWN_HZ", descant::evaluate::UNKNOWN_HZ)?;
+        crate::device::prepare(module)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

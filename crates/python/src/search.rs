@@ -64,6 +64,7 @@ pub fn add_songs(py: Python<'_>, file: PathBuf, paths: Vec<PathBuf>, extractor: 
             open_file(path, stop)
         })
     })?;
+    crate::device::log_fault(py, &extractor)?;
     let summary = summary.map_err(|error| Exception::at(&file, error))?;
     let skipped = summary.skipped.into_iter().map(|skipped| (skipped.path, skipped.error.to_string())).collect();
     Ok((summary.added, summary.updated + summary.moved, summary.unchanged, skipped))

@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use crate::error::{Failure, Result};
 use crate::values::field;
 
-/// Where work should run. `"auto"` is a real GPU if there is one, and `"gpu"` takes even a software adapter.
+/// Where work should run. `"auto"` uses a real GPU while that works, and `"gpu"` takes even a software adapter.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Tsify)]
 #[serde(rename_all = "lowercase")]
 pub enum DeviceChoice {
@@ -28,53 +28,73 @@ pub struct DeviceUsed {
     name: String,
     /// Whether it only imitates a GPU. Its times say nothing about one.
     software: bool,
-    /// Why no GPU is used, if `"auto"` found none.
+    /// Why `"auto"` uses no GPU.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[tsify(optional)]
-    reason: Option<&'static str>,
+    reason: Option<String>,
 }
 
-pub(crate) struct Opened {
-    pub(crate) device: Device,
-    pub(crate) used: DeviceUsed,
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console)]
+    fn warn(message: &str);
 }
 
-impl Opened {
-    pub(crate) async fn new(choice: DeviceChoice) -> Result<Self> {
-        let wanted = match choice {
-            DeviceChoice::Auto => Device::Auto,
-            DeviceChoice::Cpu => Device::Cpu,
-            DeviceChoice::Gpu => Device::Gpu,
-        };
-        let device = match wanted.resolve().await {
-            Err(descant::Error::Gpu(GpuError::NoAdapter)) => return Err(Failure::gpu(why_no_gpu())),
-            outcome => outcome?,
-        };
-        let used = match &device {
-            Device::Shared(context) => describe(&context.info()),
-            _ => {
-                let reason = (choice == DeviceChoice::Auto).then(why_no_gpu);
-                DeviceUsed { kind: "cpu", name: "CPU (WebAssembly SIMD)".to_owned(), software: false, reason }
-            }
-        };
-        Ok(Self { device, used })
+impl DeviceChoice {
+    /// Opens the GPU only if it was asked for by name.
+    pub(crate) async fn open(self) -> Result<Device> {
+        match self {
+            Self::Auto => Ok(Device::Auto),
+            Self::Cpu => Ok(Device::Cpu),
+            Self::Gpu => match Device::Gpu.resolve().await {
+                Err(descant::Error::Gpu(GpuError::NoAdapter)) => Err(Failure::gpu(why_no_gpu())),
+                outcome => Ok(outcome?),
+            },
+        }
     }
 }
 
-fn describe(info: &DeviceInfo) -> DeviceUsed {
-    let kind = if info.software { "software adapter" } else { "GPU" };
-    // Browsers often withhold the product's name.
-    let name = format!("{kind} (WebGPU{}{})", if info.name.is_empty() { "" } else { ", " }, info.name);
-    DeviceUsed { kind: "gpu", name, software: info.software, reason: None }
+impl DeviceUsed {
+    pub(crate) fn cpu(reason: Option<String>) -> Self {
+        Self { kind: "cpu", name: "CPU (WebAssembly SIMD)".to_owned(), software: false, reason }
+    }
+
+    pub(crate) fn gpu(info: &DeviceInfo) -> Self {
+        let kind = if info.software { "software adapter" } else { "GPU" };
+        // Browsers often withhold the product's name.
+        let name = format!("{kind} (WebGPU{}{})", if info.name.is_empty() { "" } else { ", " }, info.name);
+        Self { kind: "gpu", name, software: info.software, reason: None }
+    }
+
+    /// The CPU, after `"auto"` has given up a GPU or found none.
+    pub(crate) fn cpu_after(fault: &GpuError) -> Self {
+        Self::cpu(Some(if is_absence(fault) { why_no_gpu().to_owned() } else { fault.to_string() }))
+    }
+}
+
+/// Tells the console that `"auto"` has given up a GPU.
+pub(crate) fn report(fault: &GpuError) {
+    if !is_absence(fault) {
+        warn(&format!("Descant did the work on the CPU, because {fault}"));
+    }
+}
+
+/// wgpu asks for every limit that it knows, and a browser that lacks one of them refuses to open its GPU. Firefox before
+/// 151 does so. That is the same as having no GPU, and no fault.
+fn is_absence(fault: &GpuError) -> bool {
+    matches!(fault, GpuError::NoAdapter | GpuError::Open(_))
 }
 
 fn why_no_gpu() -> &'static str {
+    why_no_webgpu().unwrap_or("this browser offers no usable GPU through WebGPU")
+}
+
+/// What can be told without asking for an adapter.
+pub(crate) fn why_no_webgpu() -> Option<&'static str> {
     let global = js_sys::global();
     if field(&global, "isSecureContext") == JsValue::FALSE {
-        "WebGPU needs a page served over HTTPS or from localhost"
-    } else if field(&field(&global, "navigator"), "gpu").is_undefined() {
-        "this browser has no WebGPU"
+        Some("WebGPU needs a page served over HTTPS or from localhost")
     } else {
-        "this browser offers no GPU through WebGPU"
+        field(&field(&global, "navigator"), "gpu").is_undefined().then_some("this browser has no WebGPU")
     }
 }

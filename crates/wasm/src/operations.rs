@@ -1,15 +1,18 @@
 //! FFT, convolution and harmonic convolution.
 
+use std::cell::RefCell;
+
 use descant::conv::{self, Parameters};
 use descant::fft::FftKind;
+use descant::gpu::GpuError;
 use descant::harmonic::{Anchors, Harmonics, Scale};
-use descant::{AsTensor, Compute};
+use descant::{AsTensor, Compute, Device};
 use js_sys::Float32Array;
 use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use crate::device::{DeviceChoice, DeviceUsed, Opened};
+use crate::device::{self, DeviceChoice, DeviceUsed};
 use crate::error::{Failure, Result};
 use crate::values::{copy, export, field, floats, options, parse};
 
@@ -73,12 +76,20 @@ pub struct HarmonicOptions {
 
 /// An open device, from `open`. Calls on the CPU occupy their thread, so make long ones in a worker.
 #[wasm_bindgen]
-pub struct Operations(Opened);
+pub struct Operations {
+    choice: DeviceChoice,
+    device: Device,
+    /// Why `"auto"` works on the CPU.
+    fault: RefCell<Option<GpuError>>,
+}
 
 /// Opens a device. The module must be loaded first, which `open` sees to.
 #[wasm_bindgen(js_name = openOperations)]
 pub async fn open_operations(options: Option<Ts<OpenOptions>>) -> Result<Operations> {
-    Ok(Operations(Opened::new(self::options(options)?.device).await?))
+    let choice = self::options(options)?.device;
+    let device = choice.open().await?.resolve().await?;
+    let found_none = choice == DeviceChoice::Auto && matches!(device, Device::Cpu);
+    Ok(Operations { choice, device, fault: found_none.then_some(GpuError::NoAdapter).into() })
 }
 
 #[wasm_bindgen]
@@ -86,7 +97,11 @@ impl Operations {
     /// Where its work runs.
     #[wasm_bindgen(getter)]
     pub fn device(&self) -> Ts<DeviceUsed> {
-        export(&self.0.used)
+        export(&match (&*self.fault.borrow(), &self.device) {
+            (Some(fault), _) => DeviceUsed::cpu_after(fault),
+            (None, Device::Shared(context)) => DeviceUsed::gpu(&context.info()),
+            (None, _) => DeviceUsed::cpu(None),
+        })
     }
 
     /// The unscaled Fourier transform of a complex tensor.
@@ -148,7 +163,7 @@ impl Operations {
 
     async fn transform(&self, kind: FftKind, input: &JsValue, given: Option<Ts<FftOptions>>) -> Result<Ts<Tensor>> {
         let (input, ndim) = (Tensor::import("input", input)?, options(given)?.ndim.unwrap_or(1));
-        Ok(Tensor::export(&Compute::new(self.0.device.clone())?.fft_async(kind, &input, ndim).await?))
+        self.run(async |compute| compute.fft_async(kind, &input, ndim).await).await
     }
 
     async fn convolve(
@@ -161,9 +176,24 @@ impl Operations {
         let bias = (!bias.is_undefined()).then(|| Tensor::import("bias", &bias)).transpose()?;
         let parameters = Parameters::new(&weight, bias.as_ref()).map(|tensor| tensor as &dyn AsTensor);
         let options = options(given)?.resolve()?;
-        Ok(Tensor::export(
-            &Compute::new(self.0.device.clone())?.convolve_async(&input, parameters, harmonics, &options).await?,
-        ))
+        self.run(async |compute| compute.convolve_async(&input, parameters, harmonics, &options).await).await
+    }
+
+    /// With `"auto"`, a GPU's fault moves this call and all later ones to the CPU.
+    async fn run(&self, operation: impl AsyncFn(&Compute) -> descant::Result<descant::Tensor>) -> Result<Ts<Tensor>> {
+        loop {
+            let compute = if self.fault.borrow().is_some() { Compute::CPU } else { Compute::new(self.device.clone())? };
+            match operation(&compute).await {
+                Err(descant::Error::Gpu(fault))
+                    if self.choice == DeviceChoice::Auto && !matches!(fault, GpuError::Input(_)) =>
+                {
+                    if self.fault.replace(Some(fault.clone())).is_none() {
+                        device::report(&fault);
+                    }
+                }
+                outcome => return Ok(Tensor::export(&outcome?)),
+            }
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use descant::{Candidates, DenseSalience, TrackingSettings, track};
+use descant::{Candidates, DenseSalience, Extractor, TrackingSettings, track};
 use descant_core::downmix::Downmix;
 use serde::Deserialize;
 use tsify::{Ts, Tsify};
@@ -122,6 +122,8 @@ impl MelodyStream {
             .as_ref()
             .and_then(|workers| Some((workers.piece(channels.len(), self.sample_rate)?, workers.jobs())));
         let (block, mut jobs) = shared.unzip();
+        let sharers = self.workers.as_ref().filter(|_| jobs.is_some()).map_or(1, |workers| workers.count);
+        stream.expect(channels.len() as f64 / f64::from(self.sample_rate), sharers);
         let (block, mut mono) = (block.unwrap_or(stream.batch_samples()).next_multiple_of(Channels::PIECE), Vec::new());
         for start in (0..channels.len()).step_by(block) {
             channels.mix(start..channels.len().min(start + block), &mut downmix, &mut mono);
@@ -133,6 +135,7 @@ impl MelodyStream {
         if let Some(jobs) = &mut jobs {
             jobs.wait_until(&mut stream, 0).await?;
         }
+        report_gpu_fault(stream.extractor());
         self.state.replace(State::Open(stream, downmix));
         Ok(())
     }
@@ -143,7 +146,9 @@ impl MelodyStream {
         let mut held_back = Vec::new();
         downmix.flush(&mut held_back);
         stream.push(&held_back).await?;
+        let extractor = stream.extractor().clone();
         let analysis = stream.finish().await?;
+        report_gpu_fault(&extractor);
         self.state.replace(State::Finished(analysis.candidates, analysis.salience));
         Ok(Melody::export(&analysis.melody))
     }
@@ -184,6 +189,12 @@ impl MelodyStream {
                 Err(self.state.borrow().refusal())
             }
         }
+    }
+}
+
+fn report_gpu_fault(extractor: &Extractor) {
+    if let Some(descant::Error::Gpu(fault)) = extractor.take_gpu_fault() {
+        crate::device::report(&fault);
     }
 }
 

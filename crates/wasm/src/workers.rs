@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 
 use descant::{MelodyStream, Method};
 use descant_core::salience::{Batch, BatchOutput};
+use futures_channel::oneshot;
 use js_sys::{Array, Float32Array, Function, Promise, Uint32Array};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use crate::error::Result;
 use crate::extraction::Descant;
@@ -28,6 +29,7 @@ pub(crate) fn count(wanted: Option<usize>) -> usize {
 }
 
 /// What the workers need to know of one recording.
+#[derive(Clone)]
 pub(crate) struct Workers {
     /// `share` of `pool.ts`.
     pub(crate) share: Function,
@@ -40,7 +42,7 @@ pub(crate) struct Workers {
 /// Batches under way, oldest first.
 pub(crate) struct Jobs<'a> {
     workers: &'a Workers,
-    queue: VecDeque<(Batch, JsValue)>,
+    queue: VecDeque<oneshot::Receiver<(Batch, descant::Result<BatchOutput>)>>,
 }
 
 impl Workers {
@@ -54,29 +56,39 @@ impl Workers {
     pub(crate) fn jobs(&self) -> Jobs<'_> {
         Jobs { workers: self, queue: VecDeque::new() }
     }
+
+    /// A worker's results for `batch`. There are none where a page's policy or origin forbids workers.
+    async fn analyze(&self, batch: &Batch) -> Option<BatchOutput> {
+        let job = Array::of3(&self.settings, &self.salience.into(), &Uint32Array::from(&batch.to_words()[..]));
+        let answer = self.share.call3(&JsValue::UNDEFINED, &wasm_bindgen::module(), &self.count.into(), &job).ok()?;
+        let answer = JsFuture::from(Promise::resolve(&answer)).await.ok()?;
+        let part = |index: &str| copy(&field(&answer, index).dyn_into().ok()?).ok();
+        Some(BatchOutput { rows: part("0")?.as_chunks().0.to_vec(), dense: part("1")? })
+    }
 }
 
 impl Jobs<'_> {
     /// Sends off the next mono `samples`. It waits when each worker has a job in hand and another to go on with.
     pub(crate) async fn push(&mut self, stream: &mut MelodyStream, samples: &[f32]) -> Result<()> {
-        let (Workers { share, count, settings, salience, .. }, batch) = (self.workers, stream.cut(samples)?);
-        let job = Array::of3(settings, &(*salience).into(), &Uint32Array::from(&batch.to_words()[..]));
-        let answer = share.call3(&JsValue::UNDEFINED, &wasm_bindgen::module(), &(*count).into(), &job);
-        self.queue.push_back((batch, answer.unwrap_or_default()));
-        self.wait_until(stream, 2 * count).await
+        let batch = stream.cut(samples)?;
+        let (workers, extractor) = (self.workers.clone(), stream.extractor().clone());
+        let (sender, job) = oneshot::channel();
+        // Each job is a task, so that the GPU can take some while the workers do others, and each is timed as it ends.
+        spawn_local(async move {
+            let output = extractor.analyze_batch(&batch, workers.analyze(&batch)).await;
+            drop(sender.send((batch, output)));
+        });
+        self.queue.push_back(job);
+        // The task starts only once this one yields.
+        drop(JsFuture::from(Promise::resolve(&JsValue::UNDEFINED)).await);
+        self.wait_until(stream, 2 * self.workers.count).await
     }
 
     /// Gives `stream` its results in order, until only `left` jobs are under way.
     pub(crate) async fn wait_until(&mut self, stream: &mut MelodyStream, left: usize) -> Result<()> {
-        for (batch, answer) in self.queue.drain(..self.queue.len().saturating_sub(left)) {
-            let answer = JsFuture::from(Promise::resolve(&answer)).await.unwrap_or_default();
-            let part = |index: &str| field(&answer, index).dyn_into::<Float32Array>().ok();
-            let output = match part("0").zip(part("1")) {
-                Some((rows, dense)) => BatchOutput { rows: copy(&rows)?.as_chunks().0.to_vec(), dense: copy(&dense)? },
-                // A page's policy or origin can forbid workers.
-                None => stream.extractor().analyze_batch(&batch).await?,
-            };
-            stream.accept(&batch, &output);
+        for job in self.queue.drain(..self.queue.len().saturating_sub(left)) {
+            let (batch, output) = job.await.expect("every task answers");
+            stream.accept(&batch, &output?);
         }
         Ok(())
     }
@@ -90,7 +102,10 @@ pub async fn run_job(
     salience: bool,
     words: Vec<u32>,
 ) -> Result<Array> {
-    let output =
-        descant.extractor(&settings(given)?, salience).await?.analyze_batch(&Batch::from_words(&words)).await?;
+    let output = descant
+        .extractor(&settings(given)?, salience)
+        .await?
+        .analyze_batch(&Batch::from_words(&words), std::future::ready(None))
+        .await?;
     Ok(Array::of2(&Float32Array::from(output.rows.as_flattened()), &Float32Array::from(&output.dense[..])))
 }

@@ -41,7 +41,7 @@ export async function load(wasm: InitInput): Promise<void> {
   await instance(wasm);
 }
 
-/** Opens a real GPU if there is one, and otherwise the CPU. `device` on the result says which. */
+/** Opens a device. By default work starts on the CPU, and a real GPU joins long recordings while it helps. */
 export async function open(options?: OpenOptions): Promise<Descant> {
   await instance();
   return openDevice(options, share);

@@ -22,7 +22,7 @@ export async function load(wasm: InitInput): Promise<void> {
   await instance(wasm);
 }
 
-/** Opens a real GPU if there is one, and otherwise the CPU. `device` on the result says which. */
+/** Opens a real GPU if there is one, and otherwise the CPU, which also takes over if the GPU fails. `device` on the result says which. */
 export async function open(options?: OpenOptions): Promise<Operations> {
   await instance();
   return openOperations(options);

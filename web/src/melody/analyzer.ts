@@ -67,7 +67,9 @@ export class Analyzer {
         if (!isLast) pending = send(done, (length = nextLength(done)));
         const [secondsDone, secondsTaken] = [done / audio.sampleRate, (performance.now() - started) / 1000];
         listener.onSalience(salience, secondsDone);
-        if (isLast) return { device, secondsDone, secondsTaken };
+        if (!isLast) continue;
+        const outcome = { device: await worker.call("device"), secondsDone, secondsTaken };
+        return isLatest() ? outcome : undefined;
       }
     } catch (error) {
       if (!isLatest()) return undefined;

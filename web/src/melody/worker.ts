@@ -1,6 +1,6 @@
 // Holds the module and the analysis of one song.
 import { defaults, memoryBytes, open } from "descant";
-import type { Descant, DeviceChoice, Melody, MelodyStream, Method, Transcription } from "descant";
+import type { Descant, DeviceChoice, DeviceUsed, Melody, MelodyStream, Method, Transcription } from "descant";
 import { Shading, type ShadedSalience } from "../plot/shading.ts";
 import { serve } from "../shared/rpc.ts";
 
@@ -77,6 +77,11 @@ const methods = {
   async finish(): Promise<ShadedSalience> {
     await current().stream.finish();
     return takeSalience();
+  },
+
+  /** With `"auto"`, this is known only once the song is analysed. */
+  device(): DeviceUsed {
+    return current().descant.device;
   },
 
   async result(refinement: Refinement): Promise<Transcription & { melody: Melody }> {

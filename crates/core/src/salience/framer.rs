@@ -53,6 +53,15 @@ impl Batch {
         self.starts.len() - self.repeated
     }
 
+    /// A batch of only the first `frames` that have results. It panics if there are fewer.
+    pub fn head(&self, frames: usize) -> Self {
+        let end = self.repeated + frames;
+        // All frames have one size, and the last one ends with the samples.
+        let left_out = self.starts.last().zip(self.starts[..end].last()).map_or(0, |(last, kept)| last - kept);
+        let samples = self.samples[..self.samples.len() - left_out as usize].to_vec();
+        Self { samples, starts: self.starts[..end].to_vec(), ages: self.ages[..end].to_vec(), repeated: self.repeated }
+    }
+
     /// The starts of each recording's frames that have results.
     pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
         self.ages[self.repeated..].chunk_by(|_, &age| age > 0).scan(self.repeated, |end, run| {

@@ -1,8 +1,10 @@
 //! Melody extraction for one recording or many, on the device that suits the work.
 
+#[cfg(feature = "gpu")]
+pub(crate) mod auto;
 mod collected;
 mod engine;
-
+mod engines;
 #[cfg(not(target_arch = "wasm32"))]
 mod pipeline;
 mod plan;
@@ -13,11 +15,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use descant_core::melody::{Melody, Settings};
 use descant_core::salience::{Candidates, DenseSalience};
 
-use self::engine::Engines;
+use self::engines::Engines;
 use self::plan::Plan;
 pub use self::stream::MelodyStream;
 use crate::device::wait;
-use crate::{Device, Result, Samples, Source};
+use crate::{Device, Error, Result, Samples, Source};
 
 /// Everything that extraction finds in a recording.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,28 +48,21 @@ pub struct Analysis {
 pub struct Extractor {
     plan: Arc<Plan>,
     settings: Settings,
-    engines: Arc<Engines>,
+    engines: Engines,
     salience_columns: Option<usize>,
 }
 
 impl Extractor {
-    /// Checks `settings`. [`Device::Gpu`] opens its adapter here, and [`Device::Auto`] when there is enough work.
+    /// Checks `settings`. [`Device::Gpu`] opens its adapter here. [`Device::Auto`] opens one in the background, when a
+    /// job is long enough.
     pub fn new(settings: Settings, device: Device) -> Result<Self> {
-        wait(Self::build(settings, device))
+        wait(Self::open(settings, device))
     }
 
-    /// [`new`](Self::new) without blocking, as a browser's GPU needs. It [resolves](Device::resolve) `device` at once.
+    /// [`new`](Self::new) without blocking, as a browser's GPU needs.
     pub async fn open(settings: Settings, device: Device) -> Result<Self> {
-        Self::build(settings, device.resolve().await?).await
-    }
-
-    #[cfg_attr(
-        target_arch = "wasm32",
-        allow(clippy::arc_with_non_send_sync, reason = "a browser's GPU has one thread")
-    )]
-    async fn build(settings: Settings, device: Device) -> Result<Self> {
         let plan = Arc::new(Plan::new(&settings)?);
-        let engines = Arc::new(Engines::new(&plan, device).await?);
+        let engines = Engines::new(&plan, device).await?;
         Ok(Self { engines, plan, settings, salience_columns: None })
     }
 
@@ -104,12 +99,18 @@ impl Extractor {
         #[cfg(not(target_arch = "wasm32"))]
         pipeline::run_all(self, count, &open, &done);
         #[cfg(target_arch = "wasm32")]
-        (0..count).for_each(|index| done(index, open(index).and_then(|source| wait(self.analyze_async(source)))));
+        {
+            let blocking = Self { engines: self.engines.for_blocking_call(), ..self.clone() };
+            for index in 0..count {
+                done(index, open(index).and_then(|source| wait(blocking.analyze_async(source))));
+            }
+        }
     }
 
     /// [`analyze`](Self::analyze) through a [`MelodyStream`], so without blocking.
     pub async fn analyze_async(&self, mut source: impl Source) -> Result<Analysis> {
         let (mut stream, mut block) = (self.stream(source.sample_rate())?, Vec::new());
+        stream.expect(source.seconds_hint().unwrap_or(0.0), 1);
         while source.read(&mut block)? {
             if block.len() >= stream.batch_samples() {
                 stream.push(&block).await?;
@@ -125,8 +126,23 @@ impl Extractor {
         MelodyStream::new(self.clone(), sample_rate)
     }
 
-    /// The device of the latest work, in words.
+    /// The devices of the latest job, in words.
     pub fn device_used(&self) -> String {
         self.engines.describe()
+    }
+
+    /// Why [`Device::Auto`] has given up its GPU, to tell the user. It is returned once. No job fails because of it.
+    pub fn take_gpu_fault(&self) -> Option<Error> {
+        #[cfg(feature = "gpu")]
+        return self.engines.auto()?.take_fault().map(Error::from);
+        #[cfg(not(feature = "gpu"))]
+        None
+    }
+
+    /// Nothing, unless the device is [`Device::Auto`].
+    #[cfg(feature = "gpu")]
+    #[doc(hidden)]
+    pub fn gpu_status(&self) -> Option<auto::GpuStatus> {
+        self.engines.auto().map(|auto| auto.status())
     }
 }

@@ -6,7 +6,7 @@ use descant_core::salience::{Batch, BatchOutput, Framer};
 use rayon::prelude::*;
 
 use super::collected::Collected;
-use super::engine::Outcome;
+use super::engines::{Job, Outcome};
 use super::{Analysis, Extractor};
 use crate::device::wait;
 use crate::{Result, Source};
@@ -22,13 +22,15 @@ pub(super) fn run_all<S: Source>(
     let next =
         || Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count).map(|index| (index, open(index)));
     let workers = count.min(rayon::current_num_threads());
-    (0..workers).into_par_iter().for_each(|_| Pipeline { extractor, count, next: &next, done }.run());
+    extractor.engines.begin_job();
+    (0..workers).into_par_iter().for_each(|_| Pipeline { extractor, count, workers, next: &next, done }.run());
 }
 
 struct Pipeline<'a, S> {
     extractor: &'a Extractor,
     /// Recordings in the whole job, of which this worker takes some.
     count: usize,
+    workers: usize,
     next: &'a (dyn Fn() -> Option<(usize, Result<S>)> + Sync),
     done: &'a (dyn Fn(usize, Result<Analysis>) + Sync),
 }
@@ -63,17 +65,22 @@ impl<S: Source> Pipeline<'_, S> {
     fn run(&self) {
         let mut reader = Reader { reading: self.open_next(), piece: Vec::new() };
         let Some(first) = &reader.reading else { return };
-        let seconds = first.source.seconds_hint().unwrap_or(0.0) * self.count as f64;
-        let engine = self.extractor.engines.choose(&self.extractor.plan, seconds);
-        let dense = self.extractor.salience_columns.is_some();
+        let (engines, dense) = (&self.extractor.engines, self.extractor.salience_columns.is_some());
+        let job =
+            |audio_seconds| Job { audio_seconds, threads: rayon::current_num_threads(), lanes: self.workers, dense };
+        engines.expect(job(first.source.seconds_hint().unwrap_or(0.0) * self.count as f64));
+        let mut seconds_read = 0.0;
 
         let (mut load, mut next_load) = (Load::default(), Load::default());
         let (mut output, mut collected) = (BatchOutput::default(), Ok(Collected::new(self.extractor)));
-        let [mut frames, most_frames] = engine.batch_frames();
+        let [mut frames, _] = engines.batch_frames();
         self.fill(&mut reader, &mut load, frames);
         while !load.spans.is_empty() {
-            frames = most_frames.min(2 * frames);
-            let started = engine.start(&load.batch, dense);
+            // The first recording may have been a poor guide to the job, or of unknown length.
+            seconds_read += load.batch.frames() as f64 * self.extractor.plan.framing().hop_ms / 1000.0;
+            engines.expect(job(seconds_read * self.workers as f64));
+            frames = engines.batch_frames()[1].min(2 * frames);
+            let started = engines.start(&load.batch, dense);
             let finish = || {
                 let outcome = wait(started.finish(&mut output));
                 self.collect(&mut load.spans, outcome.map(|()| &output), &mut collected);

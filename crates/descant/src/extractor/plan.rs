@@ -30,11 +30,13 @@ impl Plan {
     }
 
     /// About how long one CPU thread takes over a second of audio.
-    #[cfg(all(feature = "gpu", not(target_arch = "wasm32")))]
+    #[cfg(feature = "gpu")]
     pub(super) fn cpu_seconds(&self) -> f64 {
-        match self {
-            Self::Classic(plan) => 1.25e-9 * plan.settings.fft_size as f64 * 1000.0 / plan.settings.hop_ms,
-            Self::Neural(_) => 2.7e-3,
-        }
+        let slowdown = if cfg!(target_arch = "wasm32") { 3.0 } else { 1.0 };
+        slowdown
+            * match self {
+                Self::Classic(plan) => 1.25e-9 * plan.settings.fft_size as f64 * 1000.0 / plan.settings.hop_ms,
+                Self::Neural(_) => 2.7e-3,
+            }
     }
 }

@@ -3,14 +3,17 @@
 use descant_core::salience::{Batch, BatchOutput, Candidates, DenseSalience, Framer};
 
 use super::collected::Collected;
+use super::engines::Job;
 use super::{Analysis, Extractor};
 use crate::{InputError, Result};
 
-/// One recording under analysis, from [`Extractor::stream`]. The result is that of [`Extractor::analyze`], however the
-/// samples are cut into blocks. After an error, or a call that was dropped half way, it refuses all further work.
+/// One recording under analysis, from [`Extractor::stream`]. On one device the result is that of
+/// [`Extractor::analyze`], however the samples are cut into blocks. After an error, or a call that was dropped half way,
+/// it refuses all further work.
 pub struct MelodyStream {
     framer: Framer,
     sample_rate: u32,
+    seconds_pushed: f64,
     interrupted: bool,
     analyzer: Analyzer,
 }
@@ -29,8 +32,9 @@ impl MelodyStream {
     pub(super) fn new(extractor: Extractor, sample_rate: u32) -> Result<Self> {
         let (framer, collected) =
             (Framer::with_framing(extractor.plan.framing(), sample_rate)?, Collected::new(&extractor));
+        extractor.engines.begin_job();
         let analyzer = Analyzer { extractor, batch: Batch::default(), collected };
-        Ok(Self { framer, sample_rate, interrupted: false, analyzer })
+        Ok(Self { framer, sample_rate, seconds_pushed: 0.0, interrupted: false, analyzer })
     }
 
     /// The samples that fill one batch. Shorter blocks give results sooner, and make more trips to a GPU.
@@ -42,6 +46,8 @@ impl MelodyStream {
     /// Analyses the next mono `samples`. The last frames of a block may wait for the next one.
     pub async fn push(&mut self, samples: &[f32]) -> Result<()> {
         self.begin()?;
+        self.count(samples);
+        self.expect(0.0, 1);
         for piece in samples.chunks(Self::PIECE) {
             self.framer.push(piece, &mut self.analyzer.batch)?;
             if self.analyzer.batch.frames() >= self.analyzer.batch_frames() {
@@ -73,6 +79,10 @@ impl MelodyStream {
         analyzer.collected.conclude(&analyzer.extractor, seconds)
     }
 
+    fn count(&mut self, samples: &[f32]) {
+        self.seconds_pushed += samples.len() as f64 / f64::from(self.sample_rate);
+    }
+
     /// A call that stops early loses frames, which would shift all later times.
     fn begin(&mut self) -> Result<()> {
         if std::mem::replace(&mut self.interrupted, true) {
@@ -85,7 +95,19 @@ impl MelodyStream {
 /// The steps of `push`, for the JavaScript package, which sends batches to workers.
 #[doc(hidden)]
 impl MelodyStream {
+    /// Announces `seconds` of audio that are still to come, whose batches `workers` will share.
+    pub fn expect(&self, seconds: f64, workers: usize) {
+        let Extractor { engines, salience_columns, .. } = &self.analyzer.extractor;
+        engines.expect(Job {
+            audio_seconds: self.seconds_pushed + seconds,
+            threads: workers.max(rayon::current_num_threads()),
+            lanes: workers,
+            dense: salience_columns.is_some(),
+        });
+    }
+
     pub fn cut(&mut self, samples: &[f32]) -> Result<Batch> {
+        self.count(samples);
         samples.chunks(Self::PIECE).try_for_each(|piece| self.framer.push(piece, &mut self.analyzer.batch))?;
         Ok(std::mem::take(&mut self.analyzer.batch))
     }
@@ -100,22 +122,27 @@ impl MelodyStream {
 }
 
 impl Extractor {
+    /// If the batch falls to the CPU, `worker` is awaited for its results. When it gives none, this thread does the work.
     #[doc(hidden)]
-    pub async fn analyze_batch(&self, batch: &Batch) -> Result<BatchOutput> {
+    pub async fn analyze_batch(
+        &self,
+        batch: &Batch,
+        worker: impl Future<Output = Option<BatchOutput>>,
+    ) -> Result<BatchOutput> {
         let mut output = BatchOutput::default();
-        self.engines.asked_for().start(batch, self.salience_columns.is_some()).finish(&mut output).await?;
+        self.engines.start(batch, self.salience_columns.is_some()).finish_with(worker, &mut output).await?;
         Ok(output)
     }
 }
 
 impl Analyzer {
     fn batch_frames(&self) -> usize {
-        self.extractor.engines.asked_for().batch_frames()[1]
+        self.extractor.engines.batch_frames()[1]
     }
 
     async fn run(&mut self) -> Result<()> {
         if self.batch.frames() > 0 {
-            let output = self.extractor.analyze_batch(&self.batch).await?;
+            let output = self.extractor.analyze_batch(&self.batch, std::future::ready(None)).await?;
             self.accept(self.batch.frames(), &output);
             self.batch.clear();
         }

@@ -60,6 +60,7 @@ pub fn run(options: &IndexOptions) -> Result<ExitCode> {
         let summary = interrupt::defer(|| {
             let summary = file.add_surveyed(survey, &extractor, |path| progress.watch(open(path, &progress)));
             progress.finish();
+            report::gpu_fault(&extractor);
             summary
         });
         let Summary { added, updated, unchanged, moved, skipped, .. } = summary.map_err(at_index)?;

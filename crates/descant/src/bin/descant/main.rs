@@ -2,6 +2,7 @@
 
 mod devices;
 mod digest;
+mod drivers;
 mod eval;
 mod format;
 mod identity;
@@ -54,10 +55,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    run(Arguments::parse().command).unwrap_or_else(|failure| {
+    drivers::prepare();
+    drivers::leave(run(Arguments::parse().command).unwrap_or_else(|failure| {
         report::error(&failure);
         ExitCode::FAILURE
-    })
+    }))
 }
 
 fn run(command: Command) -> report::Result<ExitCode> {

@@ -60,6 +60,7 @@ pub fn run(options: &MelodyOptions) -> Result<ExitCode> {
         },
     );
     progress.finish();
+    report::gpu_fault(&extractor);
 
     let summary = summary.into_inner().unwrap_or_else(PoisonError::into_inner);
     let status = if summary.failed() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE };

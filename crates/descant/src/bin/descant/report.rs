@@ -32,6 +32,13 @@ pub fn warning(recording: &Path, cause: impl Display) {
     note(format_args!("warning: {}: {cause}", recording.display()));
 }
 
+/// Says so if `--device auto` has given up its GPU. That is no failure, since the CPU has done the work.
+pub fn gpu_fault(extractor: &descant::Extractor) {
+    if let Some(fault) = extractor.take_gpu_fault() {
+        note(format_args!("warning: the CPU did the work, because {}", fault.to_string().replace('\n', " ")));
+    }
+}
+
 /// Unlike `eprintln!`, this does not panic once nobody is reading.
 pub fn note(message: impl Display) {
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());

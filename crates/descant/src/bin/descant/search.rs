@@ -51,6 +51,7 @@ pub fn run(options: &SearchOptions) -> Result<ExitCode> {
             break;
         }
     }
+    report::gpu_fault(&extractor);
     Ok(status)
 }
 
