@@ -127,3 +127,13 @@ fn the_performance_page_is_that_of_the_results() {
     assert!(passed, "{page}");
     assert!(page.lines().eq(committed.lines()), "run `descant-bench page > docs/performance.md`");
 }
+
+#[test]
+fn the_peer_scripts_replace_no_file_of_the_users() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(bench(folder.path(), "peers .").0 && bench(folder.path(), "peers .").0);
+    fs::write(folder.path().join("results.py"), "mine").unwrap();
+    let (passed, said) = bench(folder.path(), "peers .");
+    assert!(!passed && said.contains("results.py: a different file is there"), "{said}");
+    assert_eq!(fs::read_to_string(folder.path().join("results.py")).unwrap(), "mine");
+}

@@ -58,6 +58,10 @@ fn memory_is_level_over_ten_thousand_calls_of_changing_shapes() {
             _ => drop(compute.conv1d(&input, &weight, None, &options).unwrap()),
         }
     };
+    // Some lengths have kernels of their own, which are compiled once and then kept.
+    for input in (129..256).map(|len| Tensor::uniform(&[1, 1, len], 1.0, 0).unwrap()) {
+        drop((compute.rfft(&input, 1).unwrap(), compute.conv1d(&input, &weight, None, &options).unwrap()));
+    }
     (0..1000).for_each(&mut call);
     let [heap, allocations] = held(&context);
     let assert_level = |more_heap: usize, more_allocations: usize| {

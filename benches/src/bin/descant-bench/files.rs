@@ -1,6 +1,7 @@
 //! Reads and writes files, with their names in any error.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use descant_bench::Result;
@@ -24,17 +25,17 @@ pub fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
 
 /// A run that is killed leaves the last whole file.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    at(path, || {
-        // A rename would replace a link, a device or a pipe.
-        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-            return Ok(fs::write(path, text)?);
+    at(path, || Ok(descant_files::replace(path, |file| file.write_all(text.as_bytes()))?))
+}
+
+/// Writes a file whose name the user did not give, unless another file of that name is there.
+pub fn write_new(path: &Path, text: &str) -> Result<()> {
+    match fs::read(path) {
+        Ok(old) if old != text.as_bytes() => {
+            at(path, || Err("a different file is there; choose another folder".into()))
         }
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        let mut draft = path.as_os_str().to_owned();
-        draft.push(format!(".{}.draft", std::process::id()));
-        fs::write(&draft, text)?;
-        Ok(fs::rename(draft, path)?)
-    })
+        _ => write(path, text),
+    }
 }
 
 /// Refuses, before any work, a place for the HTML page that cannot be used or would cost results.

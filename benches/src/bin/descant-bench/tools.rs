@@ -77,12 +77,15 @@ pub fn counts(only: &Only, check: bool) -> Result<bool> {
 
 pub fn write_kernels(folder: &Path) -> Result<bool> {
     for (number, kernel) in Kernel::samples().iter().enumerate() {
-        files::write(&folder.join(format!("{number:03}_{}.wgsl", kernel.name().replace('/', "_"))), &kernel.source())?;
+        files::write_new(
+            &folder.join(format!("{number:03}_{}.wgsl", kernel.name().replace('/', "_"))),
+            &kernel.source(),
+        )?;
     }
     Ok(true)
 }
 
 pub fn write_peers(folder: &Path) -> Result<bool> {
-    files::write(&folder.join("results.py"), include_str!("../../../peers/results.py"))?;
-    files::write(&folder.join("conv_peers.py"), include_str!("../../../peers/conv_peers.py")).map(|()| true)
+    files::write_new(&folder.join("results.py"), include_str!("../../../peers/results.py"))?;
+    files::write_new(&folder.join("conv_peers.py"), include_str!("../../../peers/conv_peers.py")).map(|()| true)
 }

@@ -33,7 +33,7 @@ impl DirectGradient {
         let channel_tiles = gather.targets.div_ceil(outputs) * channels.div_ceil(inputs);
         let tiles = gather.groups * channel_tiles * gather.rows.slots() * tap_runs;
         let strips = gather.batch * gather.rows.rows()[1] * kernel.row_strips(gather.time.count);
-        let fitting = (budget / 4).min(context.binding_floats()).min(1 << 22) / gather.weight_len();
+        let fitting = (budget / 4).min(context.binding_floats()).min(1 << 23) / gather.weight_len();
         // Writing a part's sums costs about as much as a stage, so each part has several.
         let worthwhile = strips.div_ceil(4 * kernel.strips());
         let parts = LEAST_WORKGROUPS.div_ceil(tiles).min(fitting).min(worthwhile).max(1);
