@@ -99,9 +99,12 @@ impl Downmix {
         };
         let mut sum = thinned(&channels[0]);
         for (channel, polarity) in channels[1..].iter().map(thinned).zip(&mut self.polarities) {
-            let (energy, product) = (sum.iter().zip(&channel))
-                .fold((0.0, 0.0), |(energy, product), (x, y)| (energy + x * x + y * y, product + x * y));
-            let piece = Sums { energy: energy * stride as f64, product: product * stride as f64, frames: frames.len() };
+            let mut piece = Sums { frames: frames.len(), ..Sums::default() };
+            for (x, y) in sum.iter().zip(&channel) {
+                piece.energy += stride as f64 * (x * x + y * y);
+                piece.imbalance += stride as f64 * (x * x - y * y);
+                piece.product += stride as f64 * x * y;
+            }
             polarity.observe(piece, self.proof_frames);
             let sign = f64::from(polarity.sign());
             sum.iter_mut().zip(&channel).for_each(|(sum, sample)| *sum += sign * sample);
@@ -131,6 +134,8 @@ fn add_up(channels: &[Vec<f32>], frames: Range<usize>, polarities: &mut [Polarit
 struct Sums {
     /// The sum of `x² + y²`.
     energy: f64,
+    /// The sum of `x² - y²`.
+    imbalance: f64,
     /// The sum of `xy`.
     product: f64,
     frames: usize,
@@ -140,6 +145,7 @@ impl Sums {
     fn plus(self, other: Self) -> Self {
         Self {
             energy: self.energy + other.energy,
+            imbalance: self.imbalance + other.imbalance,
             product: self.product + other.product,
             frames: self.frames + other.frames,
         }
@@ -148,6 +154,13 @@ impl Sums {
     /// 1 where the two cancel, 0 where they are unrelated, -1 where they are equal, and NaN in silence.
     fn opposition(self) -> f64 {
         -2.0 * self.product / self.energy
+    }
+
+    /// Whether this stretch has sound in the centre that inverting would cancel. A pause that is quiet beside the
+    /// `whole` recording shows nothing, and neither does sound on one side, which survives either sign.
+    fn has_centre(self, whole: Self) -> bool {
+        let is_loud = 2.0 * self.energy * whole.frames as f64 > whole.energy * self.frames as f64;
+        is_loud && self.imbalance.abs() < 0.5 * self.energy && self.opposition() < RESTORED
     }
 }
 
@@ -159,6 +172,8 @@ struct Polarity {
     total: Sums,
     /// The latest stretch of sound, for as long as it speaks against `is_reversed` as a whole.
     doubt: Option<Sums>,
+    /// The sound of the current second.
+    second: Sums,
     /// The sign with which the latest sound was mixed.
     sign_in_use: Option<f32>,
 }
@@ -176,6 +191,16 @@ impl Polarity {
 
     fn observe(&mut self, piece: Sums, proof_frames: usize) {
         self.total = self.total.plus(piece);
+        self.second = self.second.plus(piece);
+        if self.second.frames * PROOF_SECONDS >= proof_frames {
+            let second = std::mem::take(&mut self.second);
+            // A voice that enters after a wide intro clears the suspicion at once, however long the intro was.
+            if !self.is_reversed && self.is_in_doubt() && second.has_centre(self.total) {
+                self.doubt = None;
+                self.total = if self.sign() < 0.0 { second } else { self.total };
+                return;
+            }
+        }
         let stretch = self.doubt.unwrap_or_default().plus(piece);
         let is_against =
             if self.is_reversed { stretch.opposition() < RESTORED } else { stretch.opposition() > REVERSED };
@@ -233,6 +258,15 @@ mod tests {
         }
         let loud = stereo(&[0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0].repeat(6), 1.8);
         assert!(is_mix(&mixed(Downmix::looking_ahead(RATE), &loud), &loud, 1.0, 0..60));
+    }
+
+    #[test]
+    fn a_short_phrase_after_a_long_wide_intro_is_the_plain_mean() {
+        for (intro, phrase) in [(16, 12), (8, 2), (18, 2)] {
+            let channels = stereo(&[vec![0.0; intro], vec![0.9; phrase]].concat().repeat(2), 1.0);
+            let mono = mixed(Downmix::looking_ahead(RATE), &channels);
+            assert!(is_mix(&mono, &channels, 1.0, 0..2 * (intro + phrase)), "{intro} s and {phrase} s");
+        }
     }
 
     #[test]
