@@ -27,10 +27,10 @@ UNTIL_THE_FAULT = """
 on_cpu, faults = descant.melody(samples, 16_000, device="cpu"), []
 logging.getLogger("descant").addFilter(lambda record: faults.append(record) or True)
 for _ in range(200):
-    assert np.array_equal(descant.melody(samples, 16_000).hz, on_cpu.hz)
+    assert np.array_equal(descant.melody(samples, 16_000).frequencies, on_cpu.frequencies)
     if faults:
         break
-assert np.array_equal(descant.melody(samples, 16_000).hz, on_cpu.hz)
+assert np.array_equal(descant.melody(samples, 16_000).frequencies, on_cpu.frequencies)
 """
 
 
