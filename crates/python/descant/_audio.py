@@ -2,7 +2,12 @@
 
 import inspect
 import os
+import re
 import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +27,32 @@ class AudioWarning(UserWarning):
     """A file gave only part of its sound, because it is cut short or damaged."""
 
 
+_held: ContextVar[dict[str, AudioWarning] | None] = ContextVar("held_warnings", default=None)
+
+
+@contextmanager
+def holding_raised_warnings() -> Iterator[dict[str, AudioWarning]]:
+    """Collects the warnings that a filter makes errors, instead of raising them. Each is under its file's name."""
+    held: dict[str, AudioWarning] = {}
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+
+
 def warn(message: str) -> None:
     """Issues an `AudioWarning` for the extension, at the line that called into this package."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, AudioWarning, stacklevel=level)
+    try:
+        warnings.warn(message, AudioWarning, stacklevel=level)
+    except AudioWarning as warning:
+        if (held := _held.get()) is None:
+            raise
+        # The name ends at a colon, and may hold colons itself.
+        held.update((message[: colon.start()], warning) for colon in re.finditer(": ", message))
 
 
 def find_audio(folder: str | os.PathLike[str]) -> list[Path]:
@@ -49,13 +74,38 @@ def read_track(file: str | os.PathLike[str]) -> tuple[NDArray[np.float64], NDArr
     return seconds, hz
 
 
-def check_several(audios: object) -> None:
-    """Refuses one recording where several are meant, since iterating over it would make nonsense of it."""
+def several(audios: Iterable[Audio]) -> list[Audio]:
+    """Lists the recordings. One recording is refused, since iterating over it would make nonsense of it."""
     if isinstance(audios, str | bytes | bytearray | os.PathLike):
         raise TypeError("audios must be several recordings, but is one file")
     # Arrays and tensors of samples have these two, and an array of paths or of arrays has another kind of dtype.
     shape, kind = tuple(getattr(audios, "shape", ())), getattr(getattr(audios, "dtype", None), "kind", "f")
-    if kind not in "fiu" or not shape or not shape[0]:
+    if kind in "fiu":
+        _refuse_shape_of_one(shape)
+    items = list(audios)
+    # A few tiny recordings are more likely than a recording of a few samples.
+    if len(items) > _MOST_CHANNELS:
+        _refuse_shape_of_one(_shape_of_list(items))
+    return items
+
+
+def _shape_of_list(items: list[Audio]) -> tuple[int, ...]:
+    """The shape of a list of numbers, or of equally long rows of them. Any other list gives `()`."""
+    shapes = {_shape_of_row(item) for item in items}
+    row = shapes.pop()
+    return () if shapes or row is None else (len(items), *row)
+
+
+def _shape_of_row(item: object) -> tuple[int, ...] | None:
+    if isinstance(item, list | tuple):
+        return (len(item),) if item and isinstance(item[0], Real) else None
+    if isinstance(item, str | bytes):
+        return None
+    return () if isinstance(item, Real) else getattr(item, "shape", None)
+
+
+def _refuse_shape_of_one(shape: tuple[int, ...]) -> None:
+    if not shape or not shape[0]:
         return
     if len(shape) == 1 or (len(shape) == 2 and shape[1] <= _MOST_CHANNELS):
         advice = "pass a list of mono arrays, or one of shape [recordings, samples]"

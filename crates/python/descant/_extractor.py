@@ -1,6 +1,7 @@
 """Melody extraction from files and arrays."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,7 +10,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from . import _native
-from ._audio import Audio, check_several, recording
+from ._audio import Audio, AudioWarning, holding_raised_warnings, recording, several
 from ._results import Melody, Peaks, Salience
 from ._settings import encode
 
@@ -72,7 +73,7 @@ class Extractor:
         """The melody of each recording, in order. They share the threads, and short ones share GPU dispatches.
 
         Each row of a 2-D array is a recording. The first failure is raised. With `return_exceptions`, each is put in
-        the place of its melody.
+        the place of its melody, and so is an `AudioWarning` that a filter has made an error.
         """
         results = self._analyze(audios, sample_rate, "melody", return_exceptions)
         return [each if isinstance(each, Exception) else Melody(each, self._settings) for each in results]
@@ -82,11 +83,25 @@ class Extractor:
         return [Peaks(each) for each in self._analyze(audios, sample_rate, "peaks", False)]
 
     def _analyze(self, audios: Any, sample_rate: float | None, part: str, return_exceptions: bool) -> list[Any]:
-        check_several(audios)
-        slots = [_recording_or_error(audio, sample_rate, return_exceptions) for audio in audios]
+        slots = [_recording_or_error(audio, sample_rate, return_exceptions) for audio in several(audios)]
         usable = [slot for slot in slots if not isinstance(slot, Exception)]
-        results = iter(self._native.analyze(usable, part, return_exceptions))
+        results = iter(self._outcomes(usable, part) if return_exceptions else self._native.analyze(usable, part, False))
         return [slot if isinstance(slot, Exception) else next(results) for slot in slots]
+
+    def _outcomes(self, recordings: list[Any], part: str) -> list[Any]:
+        """The result of each recording, or its failure, or its warning if a filter has made that an error."""
+        with holding_raised_warnings() as raised:
+            results = self._native.analyze(recordings, part, True)
+        for place, each in enumerate(recordings if raised else []):
+            if isinstance(each, str):
+                results[place] = raised.get(os.fsencode(each).decode(errors="replace"), results[place])
+            elif isinstance(each, bytes) and not isinstance(results[place], Exception):
+                # Content has no name, so only decoding it alone shows whether a warning was its own.
+                try:
+                    _native.read_audio(each)
+                except AudioWarning as warning:
+                    results[place] = warning
+        return results
 
 
 def _recording_or_error(audio: Audio, sample_rate: float | None, return_exceptions: bool) -> Any:

@@ -35,6 +35,18 @@ def test_the_warning_can_be_made_an_error(half_flac, tmp_path):
             descant.melody(half_flac)
 
 
+def test_a_warning_that_is_an_error_takes_only_its_own_place_in_a_batch(half_flac, tmp_path):
+    whole, odd_name = tmp_path / "whole.flac", tmp_path / "take: 2.flac"
+    odd_name.write_bytes(half_flac.read_bytes())
+    batch = [half_flac, whole, half_flac.read_bytes(), whole.read_bytes(), tmp_path / "gone.wav", odd_name]
+    with warnings.catch_warnings(action="error"):
+        results = descant.Extractor().melody_many(batch, return_exceptions=True)
+    cut, melody = descant.AudioWarning, descant.Melody
+    assert [type(result) for result in results] == [cut, melody, cut, melody, FileNotFoundError, cut]
+    with pytest.warns(descant.AudioWarning):
+        assert isinstance(descant.Extractor().melody_many([half_flac], return_exceptions=True)[0], melody)
+
+
 def test_other_formats_go_to_ffmpeg(tmp_path, monkeypatch):
     wma = convert(write_wav(tmp_path / "tone.wav", tone(220, 1.0)), tmp_path / "tone.wma")
     for audio in wma, wma.read_bytes():

@@ -181,8 +181,9 @@ def test_a_batch_keeps_its_order_and_reports_each_failure(tmp_path):
 def test_one_array_of_samples_is_not_taken_for_many_recordings(shape):
     extractor, samples = descant.Extractor(), np.zeros(shape, np.float32)
     for many in extractor.melody_many, extractor.peaks_many, partial(extractor.melody_many, return_exceptions=True):
-        with pytest.raises(ValueError, match=r"several recordings, but its shape \(4000,.*\) is that of one"):
-            many(samples, 16_000)
+        for audios in samples, samples.tolist(), list(samples), iter(samples):
+            with pytest.raises(ValueError, match=r"several recordings, but its shape \(4000,.*\) is that of one"):
+                many(audios, 16_000)
 
 
 def test_an_array_of_rows_or_of_paths_is_many_recordings(tmp_path):
