@@ -29,6 +29,8 @@ fn every_spelling_gives_the_same_track() {
         // pandas, NumPy, R and Praat.
         ",t,f\n0,0.0,\n1,0.01,220.5\n2,0.02,-110.0\n",
         ",0,1\n0,0.0,NaN\n1,0.01,220.5\n2,0.02,-110.0\n",
+        "0,1\n0.0,0.0\n0.01,220.5\n0.02,-110.0\n",
+        "0\t1\t2\n0.0\t\t0.1\n0.01\t220.5\t0.9\n0.02\t-110.0\t0.1\n",
         ",f0,confidence\n0.0,,0.1\n0.01,220.5,0.9\n0.02,-110.0,0.1\n",
         ",0\n0.0,\n0.01,220.5\n0.02,-110.0\n",
         ",zeit,tonhöhe\n0,0.0,\n1,0.01,220.5\n2,0.02,-110.0\n",
@@ -42,6 +44,9 @@ fn every_spelling_gives_the_same_track() {
         "# frequency against time\n0 0\n0.01 220.5\n0.02 -110\n",
         "\"time\" \"f0\"\n\"1\" 0 NA\n\"2\" 0.01 220.5\n\"3\" 0.02 -110\n",
         "Time_s   F0_Hz\n0.000000   --undefined--\n0.010000   220.5\n0.020000   -110\n",
+        // Sonic Annotator.
+        "\"01 my song, live.wav\",0.000000000,0\n,0.010000000,220.5\n,0.020000000,-110\n",
+        "a.wav\t0\t0\n\t0.01\t220.5\n\t0.02\t-110\n",
         // Spreadsheets.
         "sep=;\nZeit;Frequenz\n0;0\n0,01;220,5\n0,02;-110\n",
         "0,00\t\n0,01\t220,5\n0,02\t-110\n",

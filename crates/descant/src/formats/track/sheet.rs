@@ -56,6 +56,7 @@ impl<'a> Sheet<'a> {
         body.retain(|line| !line.is_comment);
         let separator = text_separator.or_else(|| body.iter().find_map(|line| separator(line.text))).unwrap_or(',');
         let mut sheet = Self { header: None, rows: rows(&body, separator) };
+        let headings = sheet.adopt_named_row(headings, separator);
         sheet.header = sheet.take_numbered_header().or_else(|| sheet.find_header(headings, separator));
         Ok(Some(sheet))
     }
@@ -72,12 +73,31 @@ impl<'a> Sheet<'a> {
         self.rows.len() > 1 && self.rows.windows(2).all(follows)
     }
 
-    /// pandas heads columns that have no names with `,0` or `,0,1`, which looks like a row.
+    /// Sonic Annotator names the recording in the first row, which then looks like a heading, and leaves that column
+    /// empty below. Returns the true headings.
+    fn adopt_named_row<'h>(&mut self, headings: &'h [Line<'a>], separator: char) -> &'h [Line<'a>] {
+        let Some((last, others)) = headings.split_last() else { return headings };
+        let mut row = Row { line: last.number, fields: split(last.text, separator) };
+        let is_row = !last.is_comment
+            && [1, 2].iter().all(|&column| number(row.field(column)).is_some())
+            && self.rows.iter().all(|row| row.field(0).is_empty());
+        if !is_row {
+            return headings;
+        }
+        row.fields[0] = "";
+        self.rows.insert(0, row);
+        others
+    }
+
+    /// pandas heads columns that have no names with `0,1`, or after its index with `,0` or `,0,1`, which looks like
+    /// a row.
     fn take_numbered_header(&mut self) -> Option<Header> {
         let [first, second, ..] = &self.rows[..] else { return None };
-        let is_header = first.fields.starts_with(&["", "0"])
+        let follows_index = first.fields.starts_with(&["", "0"])
             && first.fields.get(2).is_none_or(|&name| name == "1")
             && !second.field(0).is_empty();
+        // No true row has a pitch of 1 Hz.
+        let is_header = follows_index || first.fields.starts_with(&["0", "1"]);
         is_header.then(|| self.rows.remove(0)).map(|row| Header { line: row.line, names: Name::all(&row.fields) })
     }
 
