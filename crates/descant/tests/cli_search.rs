@@ -258,6 +258,22 @@ fn a_copy_is_a_song_of_its_own_until_the_original_is_gone() {
     assert_eq!(listed(&folder), ["renamed.mid"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_folder_that_left_a_link_behind_is_listed_once() {
+    for again in ["new", "old"] {
+        let folder = Folder::new();
+        folder.write("old/a.mid", midi("Sakura"));
+        folder.write("old/b.mid", midi("Sakura"));
+        folder.succeeds("index ix old");
+        fs::rename(folder.path("old"), folder.path("new")).unwrap();
+        std::os::unix::fs::symlink("new", folder.path("old")).unwrap();
+        folder.write("new/b.mid", midi("Alouette"));
+        assert_mentions(&run(&folder, &format!("index ix {again}")).1, &["2 moved"]);
+        assert_eq!(listed(&folder).len(), 2);
+    }
+}
+
 #[test]
 fn another_song_of_the_same_name_size_and_time_is_not_taken_for_a_moved_one() {
     let folder = Folder::new();

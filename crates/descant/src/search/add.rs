@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use descant_search::{Index, Song};
 use rayon::prelude::*;
 
+use super::names::current_name;
 use super::survey::SongFile;
 use super::{IndexFile, Skipped, Survey, is_missing, read_midi};
 use crate::audio::Decoder;
@@ -30,7 +31,8 @@ pub struct Summary {
     pub updated: usize,
     /// Songs whose file had the same size and time of modification.
     pub unchanged: usize,
-    /// Songs that the index held under a path which is gone. They count under no other heading.
+    /// Songs that the index held under a path which is gone or leads here through a link.
+    /// They count under no other heading.
     pub moved: usize,
     /// What could not be read or has no melody, in order of path. An earlier version of such a song stays.
     pub skipped: Vec<Skipped>,
@@ -134,9 +136,16 @@ impl Batch<'_> {
     /// Takes out the entries that the songs of this run left at their old paths.
     fn forget_old_paths(&mut self) -> Result<()> {
         let found: HashSet<String> = self.outcomes.keys().cloned().collect();
+        let file_names: HashSet<_> = found.iter().map(|name| Path::new(name).file_name()).collect();
+        // Only a song with the file name of one that was found is worth a look at the disk.
+        let linked_name = |old: &Song| {
+            let may_be_linked = !found.contains(old.name()) && file_names.contains(&Path::new(old.name()).file_name());
+            may_be_linked.then(|| current_name(old))?.filter(|new| found.contains(new))
+        };
         let moves = |index: &Index| -> Vec<[String; 2]> {
             let twins = index.twins(&found).into_iter().filter(|(old, _)| is_missing(old));
-            twins.map(|(old, new)| [old.name().into(), new.name().into()]).collect()
+            let linked = index.songs().filter_map(|old| Some([old.name().into(), linked_name(old)?]));
+            twins.map(|(old, new)| [old.name().into(), new.name().into()]).chain(linked).collect()
         };
         // An index in which nothing has moved is not written again.
         if moves(&self.file.read_or_empty()?).is_empty() {

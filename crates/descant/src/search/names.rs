@@ -33,6 +33,11 @@ pub fn is_missing(song: &Song) -> bool {
     song.stamp() != Stamp::default() && is_gone(song.name().as_ref()) && is_gone(&unescaped(song.name()))
 }
 
+/// The name that a song's file has today. It differs from the stored one if a folder in that has become a link.
+pub(super) fn current_name(song: &Song) -> Option<String> {
+    (song.stamp() != Stamp::default()).then(|| song_name(unescaped(song.name())))
+}
+
 /// The path whose bytes [`song_name`] escaped.
 #[cfg(unix)]
 fn unescaped(name: &str) -> PathBuf {
