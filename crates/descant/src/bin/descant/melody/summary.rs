@@ -12,7 +12,7 @@ const NAMES_SHOWN: usize = 3;
 pub struct Summary {
     written: usize,
     done_before: usize,
-    /// The inputs that failed, under each cause.
+    /// The files that each cause concerns: the input, or an output that was not written.
     causes: BTreeMap<String, Vec<String>>,
     /// Inputs that could not be listed, or whose result would have replaced an input.
     untried: usize,
@@ -26,8 +26,9 @@ impl Summary {
     pub fn add(&mut self, job: &Job, outcome: report::Result<()>) {
         let Err(Failure(message)) = outcome else { return self.written += 1 };
         let mut paths = [job.input.name()].into_iter().chain(job.output.as_deref());
-        let cause = paths.find_map(|path| message.strip_prefix(&format!("{}: ", path.display()))).unwrap_or(&message);
-        self.causes.entry(cause.into()).or_default().push(job.input.name().display().to_string());
+        let blamed = paths.find_map(|path| Some((path, message.strip_prefix(&format!("{}: ", path.display()))?)));
+        let (path, cause) = blamed.unwrap_or((job.input.name(), &message));
+        self.causes.entry(cause.into()).or_default().push(path.display().to_string());
     }
 
     pub fn failed(&self) -> usize {
