@@ -11,7 +11,7 @@ use super::container::Container;
 use super::ffmpeg::Ffmpeg;
 use super::input::Input;
 use super::{AudioError, AudioWarning};
-use crate::{Error, Result, Source};
+use crate::{Error, InputError, Result, Source};
 
 /// What becomes of a file that the built-in decoders cannot read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Decoder {
     engine: Engine,
     /// The file that ffmpeg may still take over, should the built-in decoders fail in its middle.
     fallback_path: Option<PathBuf>,
+    /// Whether only the lack of a path keeps ffmpeg from taking over.
+    lacks_path: bool,
     sample_rate: u32,
     /// The rate of the current part and its converter, if that rate is not the first.
     conversion: Option<(u32, Resampler)>,
@@ -90,7 +92,7 @@ impl Decoder {
             built_in => Engine::BuiltIn(built_in?.into()),
         };
         input.lock().forget_start();
-        Ok(Self::new(engine, None))
+        Ok(Self { lacks_path: fallback == Fallback::Ffmpeg, ..Self::new(engine, None) })
     }
 
     fn new(mut engine: Engine, fallback_path: Option<PathBuf>) -> Self {
@@ -98,6 +100,7 @@ impl Decoder {
         Self {
             engine,
             fallback_path,
+            lacks_path: false,
             sample_rate,
             conversion: None,
             samples_given: 0,
@@ -131,7 +134,12 @@ impl Decoder {
             Err(Error::Audio(refusal @ AudioError::Unsupported(_))) => Some(refusal.clone()),
             _ => self.engine.output().is_stuck().then(|| AudioError::Damaged("its packets cannot be decoded".into())),
         };
-        if let Some(ffmpeg) = refusal.and_then(|refusal| self.start_ffmpeg(refusal)) {
+        let takeover = match refusal.and_then(|refusal| self.start_ffmpeg(refusal)) {
+            // ffmpeg's failure replaces the advice to install it. After mere bad packets, decoding goes on without it.
+            Some(Err(error)) if outcome.is_err() => return Err(error),
+            takeover => takeover.and_then(Result::ok),
+        };
+        if let Some(ffmpeg) = takeover {
             self.end_conversion(samples);
             self.samples_to_skip = self.samples_given + (samples.len() - start) as u64;
             self.engine = Engine::Ffmpeg(ffmpeg.into());
@@ -146,9 +154,13 @@ impl Decoder {
         Ok(())
     }
 
-    /// ffmpeg is tried once. If it cannot take over, the built-in decoders have the last word.
-    fn start_ffmpeg(&mut self, refusal: AudioError) -> Option<Ffmpeg> {
-        Ffmpeg::open(&self.fallback_path.take()?, Some(self.sample_rate), refusal).ok()
+    /// ffmpeg is tried once.
+    fn start_ffmpeg(&mut self, refusal: AudioError) -> Option<Result<Ffmpeg>> {
+        if let (true, AudioError::Unsupported(what)) = (self.lacks_path, &refusal) {
+            let given = format_args!("partly {what}, so give its path for ffmpeg to read");
+            return Some(Err(InputError::parameter("a piped file", "in one format throughout", given).into()));
+        }
+        Some(Ffmpeg::open(&self.fallback_path.take()?, Some(self.sample_rate), refusal))
     }
 
     /// Brings the samples from `start` on from `rate` to the decoder's own.

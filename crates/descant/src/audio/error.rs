@@ -13,9 +13,12 @@ pub enum AudioError {
     /// The file has no bytes.
     #[error("the file is empty")]
     Empty,
-    /// The content is something other than audio, or a video without sound.
-    #[error("no audio found (WAV, AIFF, FLAC, MP3, Ogg, WebM and MP4 are built in; installing ffmpeg adds the rest)")]
+    /// The content is something other than audio, or in no format that Descant knows.
+    #[error("no audio found (WAV, AIFF, FLAC, MP3, Ogg, WebM and MP4 are built in, and ffmpeg reads other formats)")]
     NotAudio,
+    /// The file is a video without sound.
+    #[error("the video has no sound track")]
+    NoSoundTrack,
     /// The file is in the named format or variant, which only ffmpeg reads, and ffmpeg is not at hand.
     #[error("no built-in decoder reads {0}; install ffmpeg, and Descant will read the file through it")]
     Unsupported(String),

@@ -10,10 +10,12 @@ use walkdir::{DirEntry, WalkDir};
 use super::AudioError;
 use super::signature::{HEAD_BYTES, id3_bytes, recognise};
 
-/// Names of sound and of video. TypeScript shares `ts` and `mts` with transport streams, which are known by content.
-const RECORDING_EXTENSIONS: &str = "3g2 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dff dsf dts dv eac3 ec3 \
-    flac flv gsm m2ts m4a m4b m4v mka mkv mlp mov mp2 mp3 mp4 mpc mpeg mpg mxf nut oga ogg ogv oma opus qcp rmvb shn \
-    sox spx tak thd tta vob voc w64 wav wave webm wma wmv wtv wv";
+/// Names of sound and of video. Those that other files share, such as `ts`, `ast` and `sf`, are known by content.
+const RECORDING_EXTENSIONS: &str = "3g2 3gp 722 8svx aac aax ac3 adts adx aif aifc aiff amr ape aptx aptxhd asf au avi \
+    avr awb bfstm brstm caf dff dfpwm divx dsf dss dts dv eac3 ec3 f4v flac flv g722 g723_1 g729 gsm gxf hca ircam \
+    latm lbc loas m2a m2t m2ts m4a m4b m4r m4v mka mkv mlp mmf mov mp1 mp2 mp3 mp4 mpa mpc mpeg mpg msbc mxf nsv nut \
+    oga ogg ogv oma opus pvf qcp rmvb sbc shn sox sph spx tak thd tta ul vob voc vox vqf w64 wav wave weba webm wma \
+    wmv wtv wv wve xwma";
 
 /// What a walk could not list, and why.
 type Unlisted = (PathBuf, io::Error);
@@ -28,7 +30,8 @@ pub fn recordings(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Unliste
 
 /// The files in `folder` and below, in order of name, and what could not be listed with the cause.
 ///
-/// Links are followed, but each folder is visited once. A broken link is an error only if its name `matters`.
+/// Links are followed, but each folder is visited once. A broken link is an error if its name `matters`, or could be
+/// that of a folder.
 pub fn walk(folder: &Path, matters: impl Fn(&Path) -> bool) -> impl Iterator<Item = Result<PathBuf, Unlisted>> {
     let (root, mut visited) = (folder.canonicalize().ok(), HashSet::new());
     let mut is_first_visit = move |entry: &DirEntry| {
@@ -46,9 +49,16 @@ pub fn walk(folder: &Path, matters: impl Fn(&Path) -> bool) -> impl Iterator<Ite
         Err(error) => {
             // A circle has no error of the system behind it.
             let (path, is_root, cause) = (error.path()?.to_owned(), error.depth() == 0, error.into_io_error()?);
-            (is_root || cause.kind() != ErrorKind::NotFound || matters(&path)).then_some(Err((path, cause)))
+            let is_wanted = is_root || matters(&path) || !has_file_extension(&path);
+            (is_wanted || cause.kind() != ErrorKind::NotFound).then_some(Err((path, cause)))
         }
     })
+}
+
+/// Whether a name ends as a file's does. What follows the dot in `Vol. 2` or `2024.05` is no extension.
+fn has_file_extension(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().as_encoded_bytes();
+    extension.iter().all(u8::is_ascii_alphanumeric) && extension.iter().any(u8::is_ascii_alphabetic)
 }
 
 /// Whether a file of this name should be a recording or a video, so that it is an error if it gives no sound.

@@ -10,6 +10,8 @@ pub(super) const HEAD_BYTES: usize = PROOF_BYTES;
 /// The bytes that [`has_file_mark`] needs.
 pub const MARK_BYTES: usize = 12;
 
+pub(super) const BIG_ENDIAN_WAV: &str = "big-endian WAV";
+
 /// A format that the built-in decoders open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -80,7 +82,7 @@ fn by_mark(head: &[u8]) -> Option<Result<Format, AudioError>> {
         (_, b"ftyp", _) => Ok(Format::Mp4),
         (b"\x1a\x45\xdf\xa3", ..) => Ok(Format::Matroska),
         ([0, ..], b"moov" | b"mdat" | b"wide", _) => needs_ffmpeg("early QuickTime"),
-        (b"RIFX", _, b"WAVE") => needs_ffmpeg("big-endian WAV"),
+        (b"RIFX", _, b"WAVE") => needs_ffmpeg(BIG_ENDIAN_WAV),
         (b"RIFF", _, b"AVI ") => needs_ffmpeg("AVI"),
         (b"riff", b"\x2e\x91\xcf\x11", _) => needs_ffmpeg("Wave64"),
         (b"\x30\x26\xb2\x75", ..) => needs_ffmpeg("Windows Media"),
@@ -98,6 +100,14 @@ fn by_mark(head: &[u8]) -> Option<Result<Format, AudioError>> {
         (b"MPCK" | b"MP+\x07", ..) => needs_ffmpeg("Musepack"),
         (b"DSD ", b"\x1c\0\0\0", _) | (b"FRM8", [0, ..], _) => needs_ffmpeg("DSD"),
         (b"NIST", b"_1A\n", _) => needs_ffmpeg("NIST SPHERE"),
+        (b"FORM", _, b"8SVX" | b"16SV" | b"MAUD") => needs_ffmpeg("Amiga IFF sound"),
+        (b"STRM", _, [0, 0 | 1, 0, 16]) => needs_ffmpeg("AST"),
+        // The number of channels, in either byte order, tells IRCAM's short mark from raw samples.
+        ([0x64, 0xa3, 1..=4, 0] | [0, 1..=4, 0xa3, 0x64], _, [1..=18, 0, 0, 0] | [0, 0, 0, 1..=18]) => {
+            needs_ffmpeg("IRCAM")
+        }
+        (b"Crea", b"tive", b" Voi") => needs_ffmpeg("Creative Voice"),
+        (b"#!iL", [b'B', b'C', ..], _) => needs_ffmpeg("iLBC"),
         // Archives and other RIFF files can hold runs of MP3 frames.
         (b"RIFF" | b"PK\x03\x04", ..) => Err(AudioError::NotAudio),
         _ => return None,

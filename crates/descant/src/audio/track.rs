@@ -25,9 +25,13 @@ impl SoundTrack {
         let track = tracks.clone().find(|track| !container.secondary_tracks.contains(&track.id)).or(tracks.next());
         let Some(track) = track else {
             // Symphonia gives no type to a track whose codec it does not know.
-            return Err(match packets.tracks().iter().any(|track| track.track_type().is_none()) {
-                true => unsupported(format!("the codec in this {} file", container.format.name())),
-                false => AudioError::NotAudio.into(),
+            let has = |kind| packets.tracks().iter().any(|track| track.track_type() == kind);
+            return Err(if has(None) {
+                unsupported(format!("the codec in this {} file", container.format.name()))
+            } else if has(Some(TrackType::Video)) {
+                AudioError::NoSoundTrack.into()
+            } else {
+                AudioError::NotAudio.into()
             });
         };
         let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());

@@ -17,6 +17,8 @@ const FORMAT_CHUNK_SIZES: RangeInclusive<u32> = 16..=4096;
 const ABSURD_SIZES: Range<u64> = 1 << 48..i64::MAX as u64;
 /// Fewer bytes than this after the stated end of the samples are taken for padding.
 const MAX_PADDING_BYTES: usize = 4096;
+/// So many bytes of padded samples are examined, which is about 10 s of a stereo recording.
+const PADDING_PROOF_BYTES: usize = 4 << 20;
 const ADPCM_FORMAT_TAGS: [u16; 2] = [0x02, 0x11];
 const MP3_FORMAT_TAG: u16 = 0x55;
 
@@ -72,13 +74,16 @@ impl Wav {
         }
     }
 
-    fn checked(self) -> Result<Self> {
+    fn checked(mut self) -> Result<Self> {
         let channels = usize::from(self.field(2));
         InputError::check_range("the number of channels", channels, 1..=MAX_CHANNELS)?;
-        // Writers disagree on which three of the four bytes hold the sample, so neither Symphonia nor ffmpeg can know.
         if self.field(0) == 1 && self.field(14) == 24 && usize::from(self.field(12)) == 4 * channels {
-            let allowed = "packed, or described by an extensible header";
-            return Err(InputError::parameter("24-bit WAV", allowed, "padded to 32 bits").into());
+            // Writers disagree on what the four bytes hold, and ffmpeg takes them all for floats.
+            if !self.data.holds_32_bit_integers()? {
+                let allowed = "padded with a low byte of zero or with its sign, or described by an extensible header";
+                return Err(InputError::parameter("24-bit WAV", allowed, "padded to 32 bits in another way").into());
+            }
+            self.format_chunk[14] = 32;
         }
         Ok(self)
     }
@@ -134,6 +139,19 @@ pub(super) struct Data {
     is_odd: bool,
     /// Whether the header announces no chunk after the samples.
     may_run_on: bool,
+}
+
+impl Data {
+    /// Whether padded 24-bit samples keep their shape when they are read as 32-bit ones.
+    fn holds_32_bit_integers(&self) -> io::Result<bool> {
+        let mut input = self.input.lock();
+        let count = self.unread.unwrap_or(u64::MAX).min(PADDING_PROOF_BYTES as u64);
+        let samples = input.peek(count as usize)?.as_chunks().0.iter().map(|&bytes| i32::from_le_bytes(bytes));
+        let fits_24_bits = |sample: i32| sample << 8 >> 8 == sample;
+        // Low samples under a top byte of zero have a low byte of zero too, if they came from 16 bits.
+        let lacks_signs = samples.clone().all(|sample| sample >> 24 == 0) && !samples.clone().all(fits_24_bits);
+        Ok(!lacks_signs && (samples.clone().all(|sample| sample & 0xff == 0) || samples.clone().all(fits_24_bits)))
+    }
 }
 
 impl Read for Data {

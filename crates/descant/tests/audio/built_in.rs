@@ -303,7 +303,11 @@ fn other_files_are_not_audio() {
     let utf16: Vec<u8> = format!("\u{feff}{labels}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mut files = vec![labels.into_bytes(), utf16, b"ID3 tags to fix".to_vec(), vec![0; 50_000], vec![0xff; 50_000]];
     files.extend((0..300).map(|_| (0..random.usize(1..20_000)).map(|_| random.u8(..)).collect()));
-    for name in ["cover.jpg", "cover.png", "mute.mp4", "mute.mkv"] {
+    for name in ["mute.mp4", "mute.mkv"] {
+        folder.ffmpeg(&format!("-f lavfi -i testsrc -frames:v 1 {name}"));
+        assert_eq!(refusal(&folder.read(name)), AudioError::NoSoundTrack, "{name}");
+    }
+    for name in ["cover.jpg", "cover.png"] {
         folder.ffmpeg(&format!("-f lavfi -i testsrc -frames:v 1 {name}"));
         files.push(folder.read(name));
     }
@@ -324,12 +328,41 @@ fn absurd_headers_are_refused() {
         (patched(16, &[0xf0, 0xff, 0xff, 0xff]), "format chunk"),
         (patched(22, &[0, 0]), "channels"),
         (patched(22, &[0xff, 0xff]), "channels"),
-        (patched(20, b"\x01\0\x01\0\x44\xac\0\0\x10\xb1\x02\0\x04\0\x18\0"), "padded to 32 bits"),
         (wav(&[0.0; 100], 0), "sample rate"),
         (wav(&[0.0; 100], 4_000_000_000), "sample rate"),
         (b"\0\0\0\x10ftypM4A \0\0\0\0\xff\xff\xff\xf0moov".to_vec(), "index claims"),
     ] {
         let error = decode(&file).unwrap_err().to_string();
         assert!(error.contains(cause), "{cause}: {error}");
+    }
+}
+
+#[test]
+fn padded_24_bit_samples_are_read_unless_their_layout_is_unknown() {
+    let padded = |pad: fn(i32) -> i32| {
+        let samples = sweep(RATE).into_iter().flat_map(|sample| pad((sample * 8_388_608.0) as i32).to_le_bytes());
+        let mut file = wav(&sweep(RATE), RATE);
+        file[20..36].copy_from_slice(b"\x01\0\x01\0\x44\xac\0\0\x10\xb1\x02\0\x04\0\x18\0");
+        file.splice(44.., samples);
+        decode(&file)
+    };
+    assert_is_sweep(&padded(|sample| sample << 8).unwrap(), RATE, 0, "in the high bytes");
+    assert_is_sweep(&padded(|sample| sample).unwrap(), RATE, 0, "in the low bytes");
+    for pad in [|sample| sample & 0xff_ffff, |sample| sample & 0xff_ff00, |sample| (sample as f32).to_bits() as i32] {
+        assert!(padded(pad).unwrap_err().to_string().contains("padded to 32 bits"));
+    }
+}
+
+#[test]
+fn a_tag_after_a_flac_file_costs_no_sound() {
+    let folder = folder();
+    folder.ffmpeg("-i in.wav a.flac");
+    let (flac, id3v1) = (folder.read("a.flac"), [&b"TAG"[..], &[b' '; 125]].concat());
+    let ape = [&b"APETAGEX\xd0\x07\0\0"[..], &[1; 100_000]].concat();
+    let id3v2 = [&b"ID3\x03\0\0\0\0\0\x10"[..], &[0; 16]].concat();
+    for tag in [id3v1.clone(), [&ape[..], &id3v1].concat(), id3v2] {
+        let tagged = [&flac[..], &tag].concat();
+        assert_is_sweep(&decode(&tagged).unwrap(), RATE, 0, "one file");
+        assert_eq!(decode(&tagged.repeat(2)).unwrap().len(), 2 * sweep(RATE).len());
     }
 }

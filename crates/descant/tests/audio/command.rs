@@ -80,7 +80,8 @@ fn a_walk_starts_ffmpeg_only_for_the_files_that_need_it() {
     let path = mock_ffmpeg(&folder, r#"echo "$*" >>calls; exec ffmpeg "$@""#);
     let output = folder.descant("melody in -o out").env("PATH", path).output().unwrap();
     assert_mentions(&stderr(&output), &["analysed 3 files"]);
-    assert_eq!(folder.text("calls").lines().count(), 2);
+    // Each of the two videos is listed, and then decoded.
+    assert_eq!(folder.text("calls").lines().count(), 4);
 }
 
 #[cfg(unix)]
@@ -93,6 +94,52 @@ fn an_ffmpeg_that_dies_gives_no_partial_result() {
         assert!(output.status.code() == Some(1) && output.stdout.is_empty());
         assert_mentions(&stderr(&output), &["film.avi", cause]);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_ffmpeg_is_blamed_in_its_own_words() {
+    let folder = mixed_folder();
+    let path = mock_ffmpeg(&folder, "echo 'libavcodec.so: cannot open shared object file' >&2; exit 127");
+    for name in ["film.avi", "cover.jpg"] {
+        let output = folder.descant(&format!("melody in/{name}")).env("PATH", &path).output().unwrap();
+        assert_mentions(&stderr(&output), &["ffmpeg does not work", "127", "libavcodec.so: cannot open"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stopped_run_leaves_no_copy_of_piped_input() {
+    let folder = mixed_folder();
+    std::fs::create_dir(folder.path("tmp")).unwrap();
+    let mut command = folder.descant("melody -");
+    command.env("PATH", mock_ffmpeg(&folder, "kill -TERM $PPID")).env("TMPDIR", folder.path("tmp"));
+    let output = command.stdin(std::fs::File::open(folder.path("in/film.avi")).unwrap()).output().unwrap();
+    assert_eq!((output.status.code(), folder.list("tmp")), (None, vec![]));
+}
+
+#[test]
+fn the_summary_names_the_files_that_were_kept() {
+    let folder = Folder::new();
+    folder.write("in/a.wav", tone_file(220.0));
+    folder.write("in/b.wav", tone_file(330.0));
+    folder.write("out/a.csv", "mine");
+    let output = folder.descant("melody in -o out").output().unwrap();
+    let summary = stderr(&output).lines().last().unwrap().to_owned();
+    assert!(summary.contains("not replaced") && summary.ends_with("a.csv"), "{summary}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_is_reported_if_it_may_have_led_to_a_folder() {
+    let folder = Folder::new();
+    folder.write("in/tone.wav", tone_file(220.0));
+    for name in ["Vol. 2", "album", "cover.jpg"] {
+        std::os::unix::fs::symlink("gone", folder.path("in").join(name)).unwrap();
+    }
+    let unlisted =
+        descant::audio::recordings(&folder.path("in")).filter_map(|entry| Some(entry.err()?.0)).collect::<Vec<_>>();
+    assert_eq!(unlisted, [folder.path("in/Vol. 2"), folder.path("in/album")]);
 }
 
 #[cfg(unix)]

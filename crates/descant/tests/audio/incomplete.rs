@@ -42,6 +42,17 @@ fn a_file_cut_short_gives_its_start_and_both_lengths() {
 }
 
 #[test]
+fn a_cut_is_reported_where_ffmpeg_gives_no_stated_length() {
+    let folder = folder();
+    for name in ["a.avi", "a.w64", "a.wma"] {
+        folder.ffmpeg(&format!("-i in.wav {name}"));
+        let file = folder.read(name);
+        let sound = Sound::piped(&file[..file.len() * 2 / 3], Fallback::Ffmpeg).unwrap();
+        assert!(matches!(sound.warnings[..], [AudioWarning::Damaged(_)]), "{name}: {:?}", sound.warnings);
+    }
+}
+
+#[test]
 fn a_format_with_no_length_gives_its_start() {
     let folder = folder();
     for format in ["ogg", "adts", "mp3 -write_xing 0"] {

@@ -83,6 +83,8 @@ fn ffmpeg_takes_over_where_the_built_in_decoders_stop() {
     join(&folder, &["-ac 2 a.aac", "-ac 6 a.aac", "-ac 2 a.aac"], b"");
     let sound = Sound::of(&folder, "joined", Fallback::Ffmpeg);
     (0..3).for_each(|part| sound.assert_sweep_at(f64::from(part) * SECONDS, 0.15, "surround in the middle"));
+    let error = Sound::piped(&folder.read("joined"), Fallback::Ffmpeg).err().unwrap().to_string();
+    assert!(error.contains("give its path") && !error.contains("install"), "{error}");
 
     join(&folder, &["-ac 2 a.mp3", "b.mp3", "-ac 2 -ar 48000 c.mp3"], b"");
     folder.write("list", "file a.mp3\nfile a.mp3\nfile a.mp3\nfile b.mp3\nfile a.mp3\nfile a.mp3\n");

@@ -50,6 +50,8 @@ fn other_formats_are_read_with_ffmpeg_and_named_without_it() {
         ("a.au", "Sun audio"),
         ("a.w64", "Wave64"),
         ("a.wv", "WavPack"),
+        ("a.ast", "AST"),
+        ("a.sf", "IRCAM"),
         ("a.tta", "True Audio"),
         ("-ar 16000 -q:a 10 a.spx", "Speex"),
         ("-ar 8000 -c:a gsm_ms a.wav", "WAV"),
@@ -91,6 +93,70 @@ fn tracks_times_and_channels_follow_the_same_rules() {
 }
 
 #[test]
+fn the_first_default_track_is_read_whatever_its_channels() {
+    let folder = folder();
+    let tracks =
+        format!("-i in.wav -f lavfi -i aevalsrc=0|0:d=3 {VIDEO} -map 2 -map 0 -map 1 -c:a ac3 -c:v mpeg2video");
+    for output in ["-disposition:a default a.mkv", "a.avi", "a.ts"] {
+        folder.ffmpeg(&format!("{tracks} {output}"));
+        assert_is_read(&folder, &folder.read(output.rsplit(' ').next().unwrap()), output);
+    }
+}
+
+#[test]
+fn sound_that_starts_after_its_video_keeps_its_time() {
+    let folder = folder();
+    for name in ["a.ts", "a.m2ts", "a.mpg", "a.vob"] {
+        folder.ffmpeg(&format!("{VIDEO} -itsoffset 1 -i in.wav -c:a ac3 {name}"));
+        let piped = Sound::piped(&folder.read(name), Fallback::Ffmpeg).unwrap();
+        for sound in [Sound::of(&folder, name, Fallback::Ffmpeg), piped] {
+            sound.assert_sweep_at(1.0, 0.02, name);
+            assert_eq!(sound.warnings, [], "{name}");
+        }
+    }
+}
+
+#[test]
+fn big_endian_wav_gives_its_sound_or_is_named() {
+    let folder = folder();
+    for encoding in ["unsigned -b 8", "signed -b 16", "signed -b 24 -t wavpcm", "signed -b 32 -t wavpcm"] {
+        folder.tool("sox", &format!("in.wav -B -e {encoding} big.wav"));
+        assert_is_read(&folder, &folder.read("big.wav"), encoding);
+    }
+    // Whether ffmpeg reads these depends on its version.
+    for encoding in ["-e float -b 32", "-e signed -b 24", "-e u-law", "-e ima-adpcm"] {
+        folder.tool("sox", &format!("in.wav -B {encoding} big.wav"));
+        match Sound::read(Decoder::open(folder.path("big.wav"))) {
+            Ok(sound) => sound.assert_sweep_at(0.0, 0.0, encoding),
+            Err(error) => assert!(error.to_string().contains("cannot read big-endian WAV"), "{encoding}: {error}"),
+        }
+    }
+}
+
+#[test]
+fn a_walk_finds_rare_formats_and_they_are_read() {
+    let folder = folder();
+    folder.write("rare/Project.sf", "Signature-Version: 1.0\n");
+    folder.ffmpeg("-i in.wav -ar 16000 rare/a.g722 -ar 48000 -ac 2 rare/a.aptx rare/a.sbc rare/a.ast rare/a.sf");
+    folder.tool("sox", "in.wav rare/a.8svx");
+    let found: Vec<_> = audio::recordings(&folder.path("rare")).map(Result::unwrap).collect();
+    assert_eq!(found.len(), 6, "{found:?}");
+    for path in found {
+        Sound::read(Decoder::open(&path)).unwrap().assert_sweep_at(0.0, 0.01, &path.to_string_lossy());
+    }
+}
+
+#[test]
+fn a_video_without_sound_is_called_that() {
+    let folder = folder();
+    for name in ["a.avi", "a.mp4", "a.mkv", "a.ts", "a.ogv"] {
+        folder.ffmpeg(&format!("{VIDEO} {name}"));
+        let result = audio::read(folder.path(name)).map(|(samples, _)| samples.len());
+        assert!(matches!(result, Err(Error::Audio(AudioError::NoSoundTrack))), "{name}: {result:?}");
+    }
+}
+
+#[test]
 fn a_name_is_never_an_option_or_a_url() {
     let folder = folder();
     let file = folder.ffmpeg("-i in.wav -f au -");
@@ -125,10 +191,11 @@ fn ffmpeg_finds_no_sound_in_other_files() {
     let labels = "\u{feff}time,frequency\n".to_owned() + &"0.01,220.0\n".repeat(20_000);
     folder.write("utf16.mp3", labels.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     folder.write("noise.mp3", (0..500_000).map(|_| random.u8(..)).collect::<Vec<_>>());
-    folder.ffmpeg(&format!("{VIDEO} mute.avi -frames:v 1 cover.png"));
-    for name in ["utf16.mp3", "noise.mp3", "mute.avi", "cover.png"] {
+    folder.ffmpeg(&format!("{VIDEO} -frames:v 1 cover.png"));
+    for name in ["utf16.mp3", "noise.mp3", "cover.png"] {
         let result = audio::read(folder.path(name)).map(|(samples, _)| samples.len());
         assert!(matches!(result, Err(Error::Audio(AudioError::NotAudio))), "{name}: {result:?}");
+        assert!(!result.unwrap_err().to_string().contains("install"));
     }
 }
 

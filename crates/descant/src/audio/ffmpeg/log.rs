@@ -5,7 +5,12 @@ use std::process::ChildStderr;
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 
+use super::tracks::Tracks;
 use crate::audio::AudioWarning;
+
+/// ffmpeg gives no stated length for a cut file in these formats, but a whole one never ends inside a packet.
+const FORMATS_OF_WHOLE_PACKETS: [&str; 2] = ["avi", "w64"];
+const LEVELS: [&str; 4] = ["[info] ", "[warning] ", "[error] ", "[fatal] "];
 
 /// Reads the messages on a thread of its own, since ffmpeg stops when their pipe is full.
 pub(super) struct LogReader {
@@ -49,9 +54,11 @@ pub(super) struct Log {
     is_length_unsure: bool,
     /// Whether little but the file's name spoke for the format that ffmpeg chose.
     is_format_guessed: bool,
-    has_opened: bool,
-    has_audio: bool,
-    has_video: bool,
+    pub tracks: Tracks,
+    /// Whether any line had a level, as ffmpeg's own messages do.
+    has_started: bool,
+    first_line: Option<String>,
+    has_partial_packet: bool,
     is_decoding: bool,
     first_error: Option<String>,
     /// Errors before decoding may concern the video, which ffmpeg only probes.
@@ -60,6 +67,8 @@ pub(super) struct Log {
 
 impl Log {
     fn take_in(&mut self, line: &str) {
+        self.has_started |= LEVELS.iter().any(|level| line.contains(level));
+        self.first_line.get_or_insert_with(|| line.trim().into());
         if let Some((_, message)) = line.split_once("[error] ").or_else(|| line.split_once("[fatal] ")) {
             // Some messages start with the file's URL, which the caller names better.
             let message = message.trim_end();
@@ -70,22 +79,25 @@ impl Log {
             }
         } else if let Some(fields) = line.strip_prefix("[info]   Duration: ") {
             let mut fields = fields.split(", ");
-            self.has_opened = true;
             self.seconds = fields.next().and_then(clock_seconds);
             let start = fields.next().and_then(|field| field.strip_prefix("start: ")?.parse::<f64>().ok());
             self.is_length_unsure |= start.is_some_and(|start| start > 0.1);
-        } else if line.starts_with("[info] ") && line.contains(" Stream #0:") {
-            self.has_audio |= line.contains(": Audio: ");
-            self.has_video |= line.contains(": Video: ") && !line.contains("(attached pic)");
+        } else if let Some(description) = line.strip_prefix("[info] ").filter(|_| !self.is_decoding) {
+            self.tracks.take_in(description.trim_end());
         }
+        self.has_partial_packet |= line.contains("[warning] Packet corrupt");
         self.is_length_unsure |= line.contains("Estimating duration from bitrate");
         self.is_format_guessed |= line.contains("detected only with low score of 1,");
         self.is_decoding |= line.starts_with("[info] Stream mapping:");
     }
 
-    /// Whether ffmpeg understood the file and found no sound track in it.
-    pub fn lacks_sound(&self) -> bool {
-        self.has_opened && !self.has_audio
+    /// What was printed if ffmpeg never got as far as the file, as when one of its libraries is missing.
+    pub fn startup_failure(&self) -> Option<&str> {
+        (!self.has_started).then(|| self.first_line.as_deref().unwrap_or("it printed nothing"))
+    }
+
+    pub fn is_silent_video(&self) -> bool {
+        self.tracks.has_video() && self.tracks.sound().is_none()
     }
 
     /// Whether ffmpeg took the file for sound by mistake, as it does with UTF-16 text that is named as MP3.
@@ -100,11 +112,15 @@ impl Log {
     /// What to tell of a file that gave `seconds` of sound.
     pub fn warning(self, seconds: f64) -> Option<AudioWarning> {
         // A video may rightly be longer than its sound, so there the lengths alone prove nothing.
-        let can_compare = !self.is_length_unsure && (!self.has_video || self.first_error.is_some());
+        let can_compare = !self.is_length_unsure && (!self.tracks.has_video() || self.first_error.is_some());
         let cut_short =
             self.seconds.filter(|_| can_compare).and_then(|stated| AudioWarning::cut_short(seconds, stated));
-        cut_short
-            .or(self.first_decoding_error.map(|error| AudioWarning::Damaged(format!("ffmpeg reports \"{error}\""))))
+        let ends_early = self.has_partial_packet && FORMATS_OF_WHOLE_PACKETS.contains(&&*self.tracks.format);
+        let damage = match ends_early {
+            true => Some(format!("the file is cut short after {seconds:.1} s")),
+            false => self.first_decoding_error.map(|error| format!("ffmpeg reports \"{error}\"")),
+        };
+        cut_short.or(damage.map(AudioWarning::Damaged))
     }
 }
 
