@@ -1,5 +1,7 @@
 //! Which layers of the salience network share a kernel, and that kernel's tile.
 
+use std::ops::Range;
+
 use askama::Template;
 
 use crate::{Knob, Variants};
@@ -96,6 +98,13 @@ impl NeuralPlanes {
 
     fn warm_up(&self) -> usize {
         self.layers.iter().map(|layer| layer.reach).sum()
+    }
+
+    /// The steps ahead whose sums each pass over a later `layer`'s input adds to. A sum must take its oldest frame's
+    /// terms first wherever a turn starts, or its rounding would depend on how a recording is cut into batches.
+    fn passes(&self, layer: &NeuralLayer) -> Vec<Range<usize>> {
+        let at_once = if self.frames == 1 { layer.reach + 1 } else { 1 };
+        (0..layer.reach + 1).step_by(at_once).rev().map(|first| first..first + at_once).collect()
     }
 
     /// The bins of `layer` that each invocation takes.

@@ -156,6 +156,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {% endfor %}
         }
     {% else %}
+      {% for pass in self.passes(layer) %}
         for (var part = 0u; part < {{ layer.inputs / width }}u; part++) {
 {{ share(index - 1) }}
             // Here a tap stands for all those with its shift. Its weights are by step into the past and input channel.
@@ -168,7 +169,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             let input{{ c }}_{{ r }} = sh_exchange[{{ c }}][places{{ r }}.x] * shares{{ r }}.x{% if layer.blended %} + sh_exchange[{{ c }}][places{{ r }}.y] * shares{{ r }}.y{% endif %};
             {% endfor %}
         {% endfor %}
-        {% for ahead in 0..layer.reach + 1 %}
+        {% for ahead in pass.clone() %}
             {
             {% for c in 0..frames %}
                 {% for r in 0..self.rounds(layer) %}
@@ -182,6 +183,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         {% endfor %}
             }
         }
+      {% endfor %}
     {% endif %}
 
     {% for r in 0..self.rounds(layer) %}
