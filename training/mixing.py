@@ -142,6 +142,12 @@ class Mixer:
         reverb_chance = {"karaoke": 0.25, "violins": 0.1}.get(folder, 0.6)
         return Stem(self.colour(random, spectrum, reverb_chance), pitch, voicing, np.full(len(pitch), sung))
 
+    def dry(self, folder: str, clip: Clip, place: tuple[int, int]) -> Stem:
+        """The clip's lead with no effects."""
+        pitch, voicing = read_labels(clip, self.clip_seconds(*place))
+        spectrum, sung = self.spectrum(self.cut(clip.lead, *place)), np.full(len(pitch), is_sung(folder, clip))
+        return Stem(spectrum, self.transposed(pitch, place[1]), voicing, sung)
+
     def halves(self, random: Generator) -> tuple[tuple[float, float], tuple[float, float]]:
         """The times before and after a random moment, in either order."""
         moment = LEAD_IN + random.uniform(0.15, 0.85) * self.seconds
@@ -207,7 +213,11 @@ class Mixer:
             clip = self.sources.clip(random, kind.lead)
             wide = kind.lead in ("karaoke", "voices", "singers", "speakers")
             place = self.place(random, clip, random.triangular(-6, 0, 9) if wide else random.uniform(-2, 2))
-            lead = self.lead(random, kind.lead, clip, place, turn)
+            lead = (
+                self.dry(kind.lead, clip, place)
+                if kind.one_instrument
+                else self.lead(random, kind.lead, clip, place, turn)
+            )
         if kind.backing and kind.backing != "own":
             clip = self.sources.clip(random, kind.backing)
             place = self.place(random, clip, random.uniform(-4, 4))
@@ -216,8 +226,11 @@ class Mixer:
             lead = relieved(lead, fill, random.uniform(-6, 2) if takes_turns else random.uniform(-12, -2))
         spectrum, bass = lead.spectrum, bass_of_solo(lead.pitch, lead.voicing, lead.sung)
         if kind.backing and clip.backing is not None:
-            backing = self.colour(random, self.spectrum(self.cut(clip.backing, *place)), 0.4)
-            spectrum = spectrum + backing * 10 ** (-random.uniform(*kind.balance) / 20)
+            backing = self.spectrum(self.cut(clip.backing, *place)) * 10 ** (-random.uniform(*kind.balance) / 20)
+            if kind.one_instrument:
+                spectrum = self.colour(random, spectrum + backing, 0.6)
+            else:
+                spectrum = spectrum + self.colour(random, backing, 0.4)
             below = self.transposed(read_bass(clip, self.clip_seconds(*place)), place[1])
             bass = np.where(bass > 0, np.nan, np.where(below == 0, bass, below))
         if kind.backing not in TUNELESS_BACKINGS and not lead.pitch.any():

@@ -1,4 +1,4 @@
-"""Play real compositions into the folders keyboards, ensembles, orchestras, songs, sung and choirs."""
+"""Play real compositions into the folders of stems that BATCH names."""
 
 import argparse
 from collections.abc import Callable
@@ -20,7 +20,9 @@ TIMES = np.arange(FRAMES) * LABEL_HOP
 # Songs from 800 on are reported on.
 POP909_TRAINING, POP909_VALIDATION = range(1, 760), range(760, 800)
 # How many pieces of each kind make a batch, which one font plays.
-BATCH = {"keyboards": 12, "ensembles": 12, "orchestras": 5, "songs": 12, "sung": 12, "choirs": 3}
+BATCH = {"keyboards": 12, "ensembles": 12, "orchestras": 5, "songs": 12, "sung": 12, "choirs": 3, "pianos": 12}
+POP_SHARES = {"keyboards": 0.7, "songs": 0.7, "sung": 0.7, "pianos": 0.8}
+PIANO_KINDS = ("keyboards", "pianos")
 RECORDED_SHARE = 0.45
 # Guitars, which may go through an overdriven amplifier, and are then played on the recorded electric one.
 OVERDRIVEN, ELECTRIC_GUITAR = (29, 30), 27
@@ -134,11 +136,12 @@ def write_batch(
         "ensembles": arranging.ensemble,
         "orchestras": arranging.orchestra,
         "songs": arranging.song,
+        "pianos": arranging.even_piano,
     }
     pieces: list[tuple[str, Arrangement, tuple[np.ndarray, np.ndarray] | None]] = []
     for kind in kinds:
         for index in range(BATCH[kind]):
-            score = repertoire.draw(random, 0.7 if kind in ("keyboards", "songs", "sung") else 0.4)
+            score = repertoire.draw(random, POP_SHARES.get(kind, 0.4))
             if kind == "choirs":
                 write_choir(random, studio, score, output / kind, f"{name}_{index}")
             elif kind == "sung":
@@ -164,7 +167,8 @@ def main() -> None:
     parser.add_argument("checkouts", type=Path)
     parser.add_argument("data", type=Path, help="the output, whose karaoke, singers and speakers lend their voices")
     parser.add_argument("fonts", type=Path, nargs="+", help="General MIDI sound fonts, which take turns")
-    parser.add_argument("--batches", type=int, default=40, help=f"each has {sum(BATCH.values())} pieces")
+    parser.add_argument("--batches", type=int, default=40, help=f"each has {BATCH} pieces")
+    parser.add_argument("--kinds", nargs="+", choices=BATCH, default=list(BATCH))
     parser.add_argument("--held-out", action="store_true", help="use the songs and instruments kept for validation")
     parser.add_argument("--reserve-piano", type=Path, help="a font whose pianos are kept for the held-out keyboards")
     args = parser.parse_args()
@@ -173,12 +177,15 @@ def main() -> None:
     voices = [clip for folder in ("karaoke", "singers", "speakers") for clip in read_folder(args.data / folder)]
     studio = Studio(recorded.read_instruments(args.checkouts, libraries), [c for c in voices if (c.pitches > 0).any()])
     for batch in range(args.batches):
-        random, file = np.random.default_rng([args.held_out, batch]), args.fonts[batch % len(args.fonts)]
+        random = np.random.default_rng([args.held_out, batch, list(BATCH).index(args.kinds[0])])
+        file = args.fonts[batch % len(args.fonts)]
         if args.held_out and args.reserve_piano:
-            plan = [(sampled.Font(args.reserve_piano), ["keyboards"]), (sampled.Font(file), list(BATCH)[1:])]
+            pianos = [kind for kind in args.kinds if kind in PIANO_KINDS]
+            others = [kind for kind in args.kinds if kind not in PIANO_KINDS]
+            plan = [(sampled.Font(args.reserve_piano), pianos), (sampled.Font(file), others)]
         else:
-            plan = [(sampled.Font(file, has_piano=file != args.reserve_piano), list(BATCH))]
-        for font, kinds in plan:
+            plan = [(sampled.Font(file, has_piano=file != args.reserve_piano), args.kinds)]
+        for font, kinds in (step for step in plan if step[1]):
             write_batch(random, args.data, f"{font.file.stem}_{batch}", repertoire, studio, font, kinds)
 
 

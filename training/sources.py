@@ -24,6 +24,8 @@ class Kind:
     balance: tuple[float, float] = (0, 0)
     # Whether the backing keeps its own lead, which then takes turns with this one or plays behind it.
     fills: bool = False
+    # Whether one instrument plays both stems. They then share all effects, which would otherwise give the tune away.
+    one_instrument: bool = False
 
 
 KINDS = (

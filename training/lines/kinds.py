@@ -20,7 +20,8 @@ KINDS = (
     Kind(2.5, "karaoke", "songs", (-6, 5), fills=True),
     Kind(1.5, "singers", "songs", (-6, 5), fills=True),
     # Instruments.
-    Kind(8, "keyboards", "own", (-7, 3)),
+    Kind(5, "keyboards", "own", (-9, 2), one_instrument=True),
+    Kind(7, "pianos", "own", (-11, -3), one_instrument=True),
     Kind(8, "ensembles", "own", (-9, 0)),
     Kind(2.5, "orchestras", "own", (-4, 5)),
     Kind(6, "songs", "own", (-6, 6)),

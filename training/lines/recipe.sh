@@ -11,6 +11,7 @@ cd "$(dirname "$0")/../.."
 
 fonts=(/usr/share/sounds/sf2/{FluidR3_GM,MuseScore_General_Full,TimGM6mb,OPL-3_FM_128M}.sf2)
 held_out_font=/usr/share/sounds/sf2/sf_GMbank.sf2
+kinds=(--kinds keyboards ensembles orchestras songs sung choirs)
 reserve_piano=(--reserve-piano "${fonts[0]}")
 
 # Runs a stage unless an earlier run has finished it.
@@ -26,8 +27,12 @@ once validation-stems python -m training.synthesize "$work"/validation{/karaoke,
 once stems python -m training.synthesize "$work"/train{/karaoke,} "${fonts[@]}" --count 200 "${reserve_piano[@]}"
 once recordings python -m training.gather "$work" "$checkouts" "$ssvd" "$humming"
 once validation-pieces python -m training.perform "$checkouts" "$work/validation" "$held_out_font" \
-  --batches 4 --held-out "${reserve_piano[@]}"
-once pieces python -m training.perform "$checkouts" "$work/train" "${fonts[@]}" "${reserve_piano[@]}"
+  --batches 4 --held-out "${reserve_piano[@]}" "${kinds[@]}"
+once pieces python -m training.perform "$checkouts" "$work/train" "${fonts[@]}" "${reserve_piano[@]}" "${kinds[@]}"
+# Only two of the fonts have a recorded piano that training may hear.
+once pianos python -m training.perform "$checkouts" "$work/train" "${fonts[@]:1:2}" --kinds pianos
+once validation-pianos python -m training.perform "$checkouts" "$work/validation" "$held_out_font" \
+  --batches 4 --held-out "${reserve_piano[@]}" --kinds pianos
 [ "${6:-}" != --data-only ] || exit 0
 
 # glibc would otherwise return each freed plane to the kernel, and fault its pages in again.

@@ -30,6 +30,7 @@ MIXTURES = (
     ("sung", "own", -2, ("voice", "bass")),
     ("choirs", "own", -4, ("lead",)),
     ("keyboards", "own", -2, ("lead",)),
+    ("pianos", "own", -7, ("lead",)),
     ("ensembles", "own", -5, ("lead", "bass")),
     ("orchestras", "own", 0, ("lead",)),
     ("songs", "own", 0, ("lead", "bass")),

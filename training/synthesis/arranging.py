@@ -76,6 +76,17 @@ def keyboard(random: Generator, score: Score) -> Arrangement:
     return Arrangement(lead, [Part(program, others)], low_notes(others), rests_known=False)
 
 
+def even_piano(random: Generator, score: Score) -> Arrangement:
+    """A piano whose tune is played no harder than the rest, so that only its place in the music marks it out."""
+    part = passage(random, score, SECONDS, random.uniform(0.85, 1.2), random.triangular(60, 70, 84))
+    velocity = int(random.integers(60, 105))
+    tune, others = (
+        humanised(random, [replace(note, velocity=velocity) for note in notes], timing=0.003)
+        for notes in (part.tune, part.accompaniment + part.counterpoint * (random.random() < 0.75))
+    )
+    return Arrangement([Part(0, tune)], [Part(0, others)], low_notes(others), rests_known=False)
+
+
 def lower_parts(random: Generator, part: Score) -> list[list[Note]]:
     """Alto, tenor and bass. They move with the tune to near notes of the chord, with some ties and passing notes."""
     lines: list[list[Note]] = [[], [], []]

@@ -150,3 +150,5 @@ def test_the_bass_and_the_fills_are_labelled_as_they_are_mixed(tmp_path):
             assert median_error(mixed.samples, mixed.pitch * played, 20) < 0.15
             fills += 1
     assert fills
+    piano = mixer.draw(np.random.default_rng(0), Kind(1, "songs", "own", (20, 20), one_instrument=True))
+    assert median_error(piano.samples, piano.pitch, 20) < 0.15 and np.allclose(piano.pitch - piano.bass, 40, atol=0.01)
