@@ -40,7 +40,7 @@ pub async fn counts(
         ));
     }
     line(
-        "| Workload | Algorithm | Multiplies for each output | Under Winograd | Plain sum | Bytes over the least | Lowered, bytes over the least |",
+        "| Workload | Algorithm | Multiplies for each output | Under Direct | Plain sum | Bytes over the least | Lowered, bytes over the least |",
     );
     line("|---|---|--:|--:|--:|--:|--:|");
     for operation in operations {
@@ -64,16 +64,14 @@ pub async fn counts(
             Result::Ok((conv.algorithm(), forward.multiplies() / outputs, forward.traffic_bytes() / least))
         };
         let (algorithm, multiplies, bytes) = count(spec.clone(), check).await?;
-        let (mut winograd, mut lowered) = (String::new(), String::new());
+        let (mut direct, mut lowered) = (String::new(), String::new());
         if spec.harmonics().is_some() {
-            if spec.weight_shape()[3] > 1 {
-                winograd = format!("{:.0}", count(spec.with_algorithm(Algorithm::Winograd), check).await?.1);
-            }
+            direct = format!("{:.0}", count(spec.with_algorithm(Algorithm::Direct), check).await?.1);
             let counted = count(spec.with_algorithm(Algorithm::Lowered), false).await;
             lowered = counted.map_or("refused".into(), |(_, _, bytes)| format!("{bytes:.2}"));
         }
         let plain = len(&spec.weight_shape()[1..]);
-        line(&format!("| {name} | {algorithm:?} | {multiplies:.0} | {winograd} | {plain} | {bytes:.2} | {lowered} |"));
+        line(&format!("| {name} | {algorithm:?} | {multiplies:.0} | {direct} | {plain} | {bytes:.2} | {lowered} |"));
     }
     Ok(())
 }
