@@ -75,11 +75,11 @@ pub enum Neighbours {
 pub struct FftPass {
     /// The transform that it does within a workgroup.
     pub fft: WorkgroupFft,
-    /// What it reads.
+    /// The layout of the pass's source.
     pub load: Access,
-    /// What it writes.
+    /// The layout of the pass's result.
     pub store: Access,
-    /// What else it does.
+    /// The work that the pass does beside its transform.
     pub middle: Middle,
     /// Whether each point read is multiplied by a table.
     pub load_factors: bool,

@@ -54,7 +54,7 @@ impl FusedAxis {
         transforms(self.tile(), product)
     }
 
-    /// Its table.
+    /// The twiddle factors that the kernel reads.
     pub fn twiddles(&self) -> Vec<[f32; 2]> {
         self.fft.twiddles_both_ways()
     }

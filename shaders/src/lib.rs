@@ -99,7 +99,7 @@ pub enum Kernel {
     PackWeights(WeightLayout),
     /// Direct convolution, or its input gradient.
     Product(Product),
-    /// Its weight gradient.
+    /// The weight gradient of a direct convolution.
     WeightGradient(WeightGradient),
     /// Channel mixing of spectra.
     Mix(Mix),
@@ -130,7 +130,7 @@ pub enum BlendValue {
     Real,
     /// The magnitude of a complex value.
     Magnitude,
-    /// Its square.
+    /// The squared magnitude of a complex value.
     Power,
 }
 

@@ -67,7 +67,7 @@ impl NeuralPlanes {
         fits
     }
 
-    /// Its layers.
+    /// The layers that the kernel computes, in order.
     pub fn layers(&self) -> &[NeuralLayer] {
         &self.layers
     }

@@ -79,12 +79,12 @@ impl Knob {
         }
     }
 
-    /// Its name in stores and reports.
+    /// The knob's name in stores and reports.
     pub fn name(self) -> &'static str {
         self.describe().0
     }
 
-    /// What it may be. The first serves a device of which nothing is known.
+    /// The values that the knob may take. The first is the portable default.
     pub fn values(self) -> &'static [usize] {
         self.describe().1
     }

@@ -102,7 +102,7 @@ impl WorkgroupFft {
         Self { radices, first_twiddle: self.twiddles().len(), ..self.clone() }
     }
 
-    /// Its points.
+    /// The number of points in the transform.
     pub fn size(&self) -> usize {
         self.size
     }

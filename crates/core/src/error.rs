@@ -15,15 +15,15 @@ pub enum Error {
     Parameter {
         /// The setting or operand at fault.
         name: &'static str,
-        /// What it may be.
+        /// The values that the parameter may have.
         allowed: String,
-        /// What it was.
+        /// The value that was given.
         given: String,
     },
     /// An allocation failed.
     #[error("{bytes} bytes of memory could not be allocated")]
     OutOfMemory {
-        /// Its size.
+        /// The size of the allocation.
         bytes: u64,
     },
     /// A model file is damaged, or holds another network or format version.

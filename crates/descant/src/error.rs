@@ -23,7 +23,7 @@ pub enum Error {
     Track {
         /// The line at fault, counted from 1.
         line: usize,
-        /// What is wrong with it.
+        /// The cause, in words.
         cause: String,
     },
     /// Bytes are not a safetensors file.
@@ -36,7 +36,7 @@ pub enum Error {
     StoredTensor {
         /// The tensor at fault.
         name: String,
-        /// What is wrong with it.
+        /// The cause, in words.
         cause: String,
     },
     /// A file is not audio that Descant can decode.

@@ -28,7 +28,7 @@ pub struct Context {
     pub(crate) pool: Arc<Mutex<Pool>>,
     /// Why the device was lost.
     pub(crate) loss: Arc<OnceLock<String>>,
-    /// Of the writes since the last submission.
+    /// The bytes that have been written since the last submission.
     pub(crate) staged_bytes: Arc<AtomicUsize>,
     pub(crate) placeholder: Arc<OnceLock<wgpu::Buffer>>,
     pub(crate) variants: Arc<Variants>,
@@ -105,12 +105,12 @@ impl Context {
         &self.device
     }
 
-    /// Its queue.
+    /// The device's queue.
     pub fn queue(&self) -> &wgpu::Queue {
         &self.queue
     }
 
-    /// Its adapter.
+    /// A description of the device's adapter.
     pub fn info(&self) -> DeviceInfo {
         self.device.adapter_info().into()
     }

@@ -66,7 +66,7 @@ impl GpuConvolver {
         Ok(convolver)
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &ConvolverSpec {
         &self.spec
     }

@@ -21,7 +21,7 @@ impl GpuLower {
         Ok(Self { context: context.clone(), forward: forward?, adjoint: adjoint?, spec })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &LowerSpec {
         &self.spec
     }

@@ -23,7 +23,7 @@ type Slot = Arc<Mutex<Option<Arc<Pipeline>>>>;
 
 #[derive(Default)]
 pub(crate) struct Pipelines {
-    /// With the number of their last use.
+    /// Each kernel's slot, and the value that `uses` had when it was last asked for.
     slots: HashMap<Kernel, (Slot, u64)>,
     uses: u64,
     rewrite: Option<Rewrite>,

@@ -38,7 +38,7 @@ impl Store {
         None
     }
 
-    /// Its folder.
+    /// The folder that holds the store's files.
     pub fn folder(&self) -> &Path {
         &self.folder
     }

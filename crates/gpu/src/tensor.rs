@@ -25,7 +25,7 @@ struct Shard {
     /// Where it starts in the buffer, in bytes.
     offset: u64,
     values: Range<usize>,
-    /// Absent for a caller's buffer.
+    /// The pool's loan of the buffer. A caller's own buffer has none.
     loan: Option<Pooled>,
 }
 
@@ -64,7 +64,7 @@ impl GpuTensor {
         }))
     }
 
-    /// For calls whose faults are already captured.
+    /// Makes a tensor within a call that already captures the device's faults.
     pub(crate) fn allocate(context: &Context, shape: &[usize]) -> Result<Self> {
         Ok(Self::build(context, shape, element_count("the tensor", shape)?, |values| {
             let loan = context.borrow_buffer(values.len(), STORAGE);

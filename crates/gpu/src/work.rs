@@ -22,7 +22,7 @@ pub(crate) const MAX_TURNS: usize = 1 << 13;
 #[must_use = "work does nothing until it is submitted or recorded"]
 pub struct Work {
     context: Context,
-    /// With their costs.
+    /// Each dispatch, with its multiply-adds.
     pub(crate) dispatches: Vec<(Dispatch, f64)>,
     /// Its operands and scratch, so that their buffers are not lent out again.
     tensors: Vec<GpuTensor>,
@@ -31,7 +31,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// Of dispatches whose buffers the caller keeps.
+    /// Work that holds no tensors, because the caller keeps the buffers of its dispatches.
     pub(crate) fn unowned(context: &Context, dispatches: Vec<(Dispatch, f64)>) -> Self {
         Self { context: context.clone(), dispatches, tensors: Vec::new(), scratch_bytes: 0, traffic_floats: 0.0 }
     }
@@ -251,7 +251,7 @@ pub(crate) struct Each<'a> {
     pub(crate) kernel: Kernel,
     pub(crate) params: Params,
     pub(crate) slabs: usize,
-    /// With the floats in a slab.
+    /// The source, and the floats in one of its slabs.
     pub(crate) source: (View<'a>, usize),
     /// The floats in one of the source's values.
     pub(crate) source_unit: usize,

@@ -10,16 +10,16 @@ use crate::{Knob, Variants, window};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Template)]
 #[template(path = "conv/product.wgsl")]
 pub struct Product {
-    /// How it loads rows.
+    /// The way in which the kernel loads source rows.
     pub tile: RowTile,
-    /// How it wants its weights.
+    /// The order in which the kernel reads its packed weights.
     pub layout: WeightLayout,
     /// The segments of a workgroup.
     segments: usize,
 }
 
 impl Product {
-    /// For so many summed and target channels in a group. `winograd` needs a tile of all of 2 to 7 adjacent taps.
+    /// The kernel for so many `sources` and `targets` in a group. `winograd` needs one run of 2 to 7 adjacent taps.
     pub fn new(mut tile: RowTile, sources: usize, targets: usize, winograd: bool, variants: &Variants) -> Self {
         let (mut widest, mut results) = (variants[Knob::ProductChannels], 0);
         if winograd {

@@ -10,7 +10,7 @@ use crate::{Knob, Variants, window};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Template)]
 #[template(path = "conv/weight_gradient.wgsl")]
 pub struct WeightGradient {
-    /// How it loads rows.
+    /// The way in which the kernel loads source rows.
     pub tile: RowTile,
     /// The target and source channels of an invocation.
     channels: usize,
@@ -27,7 +27,7 @@ impl WeightGradient {
     /// A stage spans at least this many segments, since shorter runs of a row waste much of each memory transaction.
     const LEAST_SEGMENTS: usize = 4;
 
-    /// For so many summed and output channels in a group.
+    /// The kernel for so many `inputs` and `outputs` in a group.
     pub fn new(tile: RowTile, inputs: usize, outputs: usize, variants: &Variants) -> Self {
         let mut invocations = variants[Knob::GradientWorkgroup];
         let channels = outputs.next_power_of_two().min(variants[Knob::GradientChannels]);

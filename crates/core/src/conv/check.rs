@@ -14,9 +14,9 @@ use crate::tensor::{Tensor, relative_error};
 pub struct Case {
     /// The problem.
     pub spec: ConvSpec,
-    /// Its input.
+    /// The convolution's input.
     pub input: Tensor,
-    /// Its parameters.
+    /// The weight, the bias and the mix.
     pub parameters: Parameters<Tensor>,
     /// The gradient of its output.
     pub grad_output: Tensor,

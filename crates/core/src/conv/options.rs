@@ -139,15 +139,15 @@ pub struct ConvOptions {
     pub stride: PerAxis,
     /// How far the input is extended.
     pub padding: Padding,
-    /// What with.
+    /// The values that fill the padding.
     pub padding_mode: PaddingMode,
     /// The step between taps.
     pub dilation: PerAxis,
     /// The number of independent sets into which the channels are split.
     pub groups: usize,
-    /// What is applied to each output.
+    /// The function that is applied to each output.
     pub activation: Activation,
-    /// How it is computed.
+    /// The algorithm that computes the convolution.
     pub algorithm: Algorithm,
     /// The most working memory that a plan may hold, beyond its tables and its rearranged weights.
     pub scratch_bytes: usize,
@@ -200,7 +200,7 @@ pub struct Parameters<T> {
 }
 
 impl<T> Parameters<T> {
-    /// With no mix.
+    /// A weight and an optional bias, with no mix of anchors.
     pub fn new(weight: T, bias: Option<T>) -> Self {
         Self { weight, bias, mix: None }
     }

@@ -243,7 +243,7 @@ impl ConvSpec {
         self.harmonics.as_ref()
     }
 
-    /// What is applied to each output.
+    /// The function that is applied to each output.
     pub fn activation(&self) -> Activation {
         self.activation
     }
@@ -277,7 +277,7 @@ impl ConvSpec {
         self.check_parameters(["weight", "bias", "mix"], parameters)
     }
 
-    /// The same for the gradient of the input.
+    /// Checks the lengths of the operands of the input's gradient.
     #[doc(hidden)]
     pub fn check_input_gradient(
         &self,
@@ -289,7 +289,7 @@ impl ConvSpec {
         self.check_backward(grad_output, parameters)
     }
 
-    /// The same for the gradients of the parameters.
+    /// Checks the lengths of the operands of the parameters' gradients.
     #[doc(hidden)]
     pub fn check_parameter_gradients(
         &self,

@@ -62,7 +62,7 @@ impl CpuConvolver {
         Ok(convolver)
     }
 
-    /// Its filters and channels.
+    /// The convolver's filters and channels.
     pub fn spec(&self) -> &ConvolverSpec {
         &self.spec
     }

@@ -23,7 +23,7 @@ struct Pass {
     radix: usize,
     /// The points of each transform that it splits.
     len: usize,
-    /// Those of unity, for the butterfly.
+    /// The roots of unity that the butterfly uses.
     roots: Vec<[f32; 2]>,
     /// By butterfly and result.
     twiddles: Vec<[f32; 2]>,

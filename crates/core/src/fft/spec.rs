@@ -77,7 +77,7 @@ impl FftSpec {
         Ok(Self { kind, input_shape: input_shape.to_vec(), output_shape, batch: batch_axes.iter().product(), lengths })
     }
 
-    /// Which transform.
+    /// The kind of transform.
     pub fn kind(&self) -> FftKind {
         self.kind
     }

@@ -23,7 +23,7 @@ impl CpuLower {
         Self { transposed: table.transposed(), table, spec }
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &LowerSpec {
         &self.spec
     }

@@ -113,7 +113,7 @@ pub struct LowerSpec {
     pub steps: usize,
     /// Harmonics gathered for each bin.
     pub count: usize,
-    /// Where they lie.
+    /// The places of the harmonics on the frequency axis.
     pub harmonics: Harmonics,
 }
 

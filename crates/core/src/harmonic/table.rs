@@ -7,7 +7,7 @@ use super::{Harmonics, Scale};
 pub struct Term {
     /// The source row.
     pub row: u32,
-    /// Its weight.
+    /// The weight of that row in the blend.
     pub weight: f32,
     /// The entry of the mix by which the weight is multiplied, when anchors are mixed.
     pub anchor: u32,

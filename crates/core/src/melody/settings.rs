@@ -120,17 +120,17 @@ pub struct ProminenceWeights {
     pub pitch_deviation: f32,
     /// The depth of its pitch's swing at 5 to 8 Hz.
     pub vibrato: f32,
-    /// Its length.
+    /// The weight of a contour's length.
     pub length: f32,
     /// The standard deviation of its salience, relative to the mean.
     pub salience_deviation: f32,
-    /// Its salience as a share of each frame's largest.
+    /// The weight of a contour's salience as a share of each frame's largest.
     pub dominance: f32,
-    /// Its salience as a share of each frame's spectral peaks.
+    /// The weight of a contour's salience as a share of each frame's spectral peaks.
     pub harmonicity: f32,
     /// Each octave that it lies under 165 Hz, where bass lines are.
     pub bass: f32,
-    /// Its height in octaves.
+    /// The weight of a contour's height in octaves.
     pub height: f32,
     /// In each frame: the logarithm of the salience there over the contour's mean.
     pub local_salience: f32,

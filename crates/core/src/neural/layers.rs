@@ -38,9 +38,9 @@ impl Tap {
 pub struct Plane {
     /// The bins and channels of a frame of its input.
     pub input: [usize; 2],
-    /// The same of its output.
+    /// The bins and channels of a frame of the layer's output.
     pub output: [usize; 2],
-    /// Where it reads.
+    /// The frame and the bin that each slice of the weights reads.
     pub taps: Vec<Tap>,
     /// By tap, input channel and output channel.
     pub weights: Vec<f32>,

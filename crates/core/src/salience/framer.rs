@@ -118,12 +118,12 @@ impl Framer {
     /// Larger samples could overflow a power spectrum. Audio scaled as 32-bit integers is far below.
     const LARGEST_SAMPLE: f32 = 1e12;
 
-    /// For a recording at `sample_rate`.
+    /// A framer for the classic analysis of a recording at `sample_rate`.
     pub fn new(plan: &SaliencePlan, sample_rate: u32) -> Result<Self> {
         Self::with_framing(plan.framing(), sample_rate)
     }
 
-    /// The same for any analysis.
+    /// A framer for any analysis of a recording at `sample_rate`.
     pub fn with_framing(framing: Framing, sample_rate: u32) -> Result<Self> {
         Ok(Self::build(framing, sample_rate, Resampler::new(sample_rate, framing.sample_rate)?, 128))
     }

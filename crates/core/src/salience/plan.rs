@@ -25,7 +25,7 @@ pub struct Tap {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SaliencePlan {
-    /// What it was built from.
+    /// The settings from which the plan was built.
     pub settings: SalienceSettings,
     /// The Hann window, scaled so that a sinusoid's peak is its amplitude.
     pub window: Vec<f32>,

@@ -7,9 +7,9 @@ use crate::tensor::element_count;
 /// What is taken of each FFT bin, before any filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Power {
-    /// Its magnitude.
+    /// The bin's magnitude.
     Magnitude,
-    /// Its squared magnitude.
+    /// The square of the bin's magnitude.
     Squared,
 }
 
@@ -20,7 +20,7 @@ pub struct SpectrogramOptions {
     pub stft: StftOptions,
     /// Where the bins lie.
     pub axis: FrequencyAxis,
-    /// What they hold.
+    /// Whether the bins hold magnitudes or their squares.
     pub power: Power,
 }
 
@@ -50,7 +50,7 @@ impl SpectrogramSpec {
         Ok(Self { options, stft, filters, output_shape })
     }
 
-    /// What it shows.
+    /// The spectrogram's options.
     pub fn options(&self) -> SpectrogramOptions {
         self.options
     }

@@ -16,9 +16,9 @@ use crate::{AsTensor, Result};
 /// The gradients of a convolution's operands.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gradients {
-    /// That of the input.
+    /// The gradient of the input.
     pub input: Tensor,
-    /// Those of the weight, the bias and the mix.
+    /// The gradients of the weight, the bias and the mix.
     pub parameters: Parameters<Tensor>,
 }
 

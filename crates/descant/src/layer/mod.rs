@@ -96,7 +96,7 @@ impl ConvLayer {
         Self { compute: compute.clone(), plan: None, ..self }
     }
 
-    /// Its parameters.
+    /// The layer's weight, bias and mix.
     pub fn parameters(&self) -> &Parameters<Tensor> {
         &self.parameters
     }

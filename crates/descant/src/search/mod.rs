@@ -23,9 +23,9 @@ use crate::{Error, Melody, Result};
 /// A file or folder that was left out, and why.
 #[derive(Debug)]
 pub struct Skipped {
-    /// Its path.
+    /// The file's path.
     pub path: PathBuf,
-    /// What is wrong with it.
+    /// The reason why the file could not be used.
     pub error: Error,
 }
 

@@ -21,7 +21,7 @@ pub struct GpuConv {
     algorithm: Algorithm,
     forward: Step,
     input_gradient: Option<Step>,
-    /// One for each anchor.
+    /// The weight gradient of each anchor, or the only one if anchors are not mixed.
     weight_gradients: Vec<Step>,
 }
 
@@ -56,7 +56,7 @@ impl GpuConv {
         self.context.checked(|| Step::new(&self.context, spec, route, pass, false)).await?
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &ConvSpec {
         &self.spec
     }
@@ -181,7 +181,7 @@ impl GpuFixedConv {
         Ok(Self { conv, parameters: uploaded })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &ConvSpec {
         &self.conv.spec
     }

@@ -47,7 +47,7 @@ impl GpuFft {
         Ok(Self { context: context.clone(), axes: context.checked(plan).await??, spec, spectrum_len: 2 * values })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &FftSpec {
         &self.spec
     }

@@ -38,7 +38,7 @@ impl GpuStft {
         })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &StftSpec {
         &self.spec
     }
@@ -71,7 +71,7 @@ impl GpuSpectrogram {
         Ok(Self { stft: GpuStft::new(context, spec.stft().clone()).await?, filters, spec })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &SpectrogramSpec {
         &self.spec
     }
@@ -112,7 +112,7 @@ impl GpuIstft {
         Ok(Self { spec, axis, envelope })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &IstftSpec {
         &self.spec
     }

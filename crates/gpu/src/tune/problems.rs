@@ -11,7 +11,7 @@ pub(super) enum Problem {
     Forward(ConvSpec),
     WeightGradient(ConvSpec),
     Fft(FftSpec),
-    /// With the seconds of audio.
+    /// The classic analysis, on so many seconds of audio.
     Salience(SalienceSettings, f64),
     /// The salience network, on so many seconds.
     Network(f64),

@@ -63,7 +63,7 @@ impl CpuConv {
         })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &ConvSpec {
         &self.spec
     }
@@ -167,7 +167,7 @@ impl CpuFixedConv {
         Ok(Self { conv: CpuConv::build(spec, true, Level::new())?, parameters: parameters.map(<[f32]>::to_vec) })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &ConvSpec {
         &self.conv.spec
     }

@@ -15,7 +15,7 @@ pub enum RowMap {
     Regular {
         /// The axes before time.
         axes: [Axis; 2],
-        /// What their padding holds.
+        /// The values that fill the padding of those axes.
         mode: PaddingMode,
         /// Whether the source is the output's gradient, and the target the input's.
         transposed: bool,
@@ -86,7 +86,7 @@ impl RowMap {
 pub struct TimeMap {
     /// The length of a source row.
     pub source_len: usize,
-    /// What lies beyond it.
+    /// The values that lie beyond the ends of a source row.
     pub mode: PaddingMode,
     /// Where the first tap of the first result reads.
     pub start: isize,
@@ -100,15 +100,15 @@ pub struct TimeMap {
     pub taps: usize,
     /// The kernel's own index of tap 0.
     pub first_tap: usize,
-    /// The step in that index.
+    /// The step in the kernel's own index from one tap to the next.
     pub tap_step: isize,
     /// The kernel's length.
     pub kernel: usize,
     /// The length of a target row.
     pub target_len: usize,
-    /// Where result 0 goes in it.
+    /// The place of result 0 in a target row.
     pub target_start: usize,
-    /// The step between results in it.
+    /// The step between results in a target row.
     pub target_step: usize,
 }
 

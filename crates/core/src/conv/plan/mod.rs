@@ -55,7 +55,7 @@ pub struct Staged {
     pub form: Form,
     /// The convolution of one chunk in its stored form.
     pub spec: ConvSpec,
-    /// How that is done.
+    /// The route of that convolution.
     pub route: Route,
     /// The number of equal chunks in the batch.
     pub chunks: usize,

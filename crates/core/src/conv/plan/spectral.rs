@@ -27,7 +27,7 @@ pub struct TileMap {
     pub len: usize,
     /// Whether it runs backwards.
     pub flipped: bool,
-    /// What lies beyond its ends.
+    /// The values that lie beyond the ends of the axis.
     pub mode: PaddingMode,
 }
 
@@ -73,9 +73,9 @@ pub struct Index {
 /// How a tensor is cut into tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
-    /// Its spatial axes.
+    /// The tiling of each spatial axis.
     pub maps: [TileMap; 3],
-    /// Its two indices in the product.
+    /// The tensor's two indices in the matrix product.
     pub indices: [Index; 2],
     /// The step from one group of channels to the next.
     pub group_stride: usize,
@@ -208,7 +208,7 @@ pub struct Blocks {
     pub groups: usize,
     /// Rows of the product.
     pub rows: usize,
-    /// Its columns.
+    /// The columns of the matrix product that a block covers.
     pub columns: usize,
     /// Terms of each sum.
     pub depth: usize,
@@ -226,13 +226,13 @@ impl Blocks {
 /// One block of the product.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
-    /// Its groups of channels.
+    /// The block's groups of channels.
     pub groups: Range<usize>,
-    /// Its rows.
+    /// The rows of the matrix product that the block covers.
     pub rows: Range<usize>,
-    /// Its columns.
+    /// The columns of the matrix product that a block covers.
     pub columns: Range<usize>,
-    /// Its terms. Unless they are the first, results are added to the target.
+    /// The terms of each sum. Blocks after the first add their results to the target.
     pub depth: Range<usize>,
     /// Whether the first source's spectra differ from those of the block before.
     pub fresh_first: bool,

@@ -47,7 +47,7 @@ impl CpuFft {
         Ok(Self { spec, last_axis, outer_axes, workers: Workers::default(), spectrum })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &FftSpec {
         &self.spec
     }

@@ -19,7 +19,7 @@ impl CpuStft {
         Ok(Self { analysis: Analysis::new(&spec), spec })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &StftSpec {
         &self.spec
     }

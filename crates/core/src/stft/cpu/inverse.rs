@@ -35,7 +35,7 @@ impl CpuIstft {
         })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &IstftSpec {
         &self.spec
     }

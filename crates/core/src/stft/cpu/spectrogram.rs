@@ -20,7 +20,7 @@ impl CpuSpectrogram {
         Ok(Self { analysis: Analysis::new(spec.stft()), spec })
     }
 
-    /// What it computes.
+    /// The problem that this plan computes.
     pub fn spec(&self) -> &SpectrogramSpec {
         &self.spec
     }

@@ -21,7 +21,7 @@ use crate::{Context, GpuTensor, Result};
 pub(super) struct GpuSpectral {
     plan: Spectral,
     blocks: Blocks,
-    /// Of the first source, the second and the target.
+    /// The transforms of the first source, the second source and the target.
     transforms: [Transform; 3],
     product: Product,
     scratch_points: [u64; 4],

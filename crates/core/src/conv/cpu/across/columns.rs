@@ -11,7 +11,7 @@ pub(super) struct Columns {
     pub(super) groups: usize,
     /// Target channels in a group.
     pub(super) targets: usize,
-    /// Those in a block.
+    /// The target channels in a block.
     pub(super) channels: usize,
     pub(super) phases: usize,
     /// The columns from one phase to the next. It is whole vectors, unless phases share them.
