@@ -141,6 +141,8 @@ def check_no_gpu(long_song: Path) -> None:
     for done in (
         run(*no_folder, BINARIES / "examples/melody", long_song, RAYON_NUM_THREADS="1"),
         run(*no_folder, *melody("--quiet"), audio=long_song.read_bytes(), VK_DRIVER_FILES=str(lavapipe)),
+        # The mock wraps a newer Mesa, which keeps its memory in that folder if there is one.
+        run(*no_folder, MOCK, BINARIES / "descant", "devices", MOCK_QUIET="1"),
     ):
         require(done.returncode == 0 and not done.stderr, f"with no GPU, {done.args} said {done.stderr!r}")
     print("ok  silence with no GPU and no XDG_RUNTIME_DIR")

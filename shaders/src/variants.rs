@@ -84,7 +84,7 @@ impl Knob {
         self.describe().0
     }
 
-    /// The values that the knob may take. The first is the portable default.
+    /// The values that the knob may take. The first is the base default.
     pub fn values(self) -> &'static [usize] {
         self.describe().1
     }

@@ -97,7 +97,7 @@ pub fn prepare(module: &Bound<'_, PyModule>) -> PyResult<()> {
 pub fn log_fault(py: Python<'_>, extractor: &descant::Extractor) -> PyResult<()> {
     let Some(fault) = extractor.take_gpu_fault() else { return Ok(()) };
     let logger = py.import("logging")?.call_method1("getLogger", ("descant",))?;
-    logger.call_method1("warning", ("descant: the CPU did the work, because %s", fault.to_string())).map(drop)
+    logger.call_method1("warning", ("descant: the CPU took over, because %s", fault.to_string())).map(drop)
 }
 
 /// The name, backend and driver of each adapter, and whether it is a software one.

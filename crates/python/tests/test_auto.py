@@ -44,7 +44,7 @@ def test_the_cpu_does_the_work_of_a_faulty_gpu_and_one_line_says_so(fault):
     done = run_on_mock(LONG_SAMPLES + UNTIL_THE_FAULT, **{fault: "1"})
     assert done.returncode == 0, done.stderr
     [line] = done.stderr.splitlines()
-    assert line.startswith("descant: the CPU did the work, because the GPU was lost")
+    assert line.startswith("descant: the CPU took over, because the GPU was lost")
 
 
 def test_the_interpreter_exits_cleanly_while_the_gpu_opens():

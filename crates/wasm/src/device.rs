@@ -75,7 +75,7 @@ impl DeviceUsed {
 /// Tells the console that `"auto"` has given up a GPU.
 pub(crate) fn report(fault: &GpuError) {
     if !is_absence(fault) {
-        warn(&format!("Descant did the work on the CPU, because {fault}"));
+        warn(&format!("Descant went on with the CPU, because {fault}"));
     }
 }
 

@@ -6,12 +6,13 @@ use std::process::ExitCode;
 pub fn prepare() {
     #[cfg(feature = "gpu")]
     descant::gpu::hide_caught_panics();
-    // Mesa looks for a Wayland display, and prints errors if this variable does not say where.
+    // Mesa looks for a Wayland display in XDG_RUNTIME_DIR, and prints errors if that is unset. A display with a full
+    // path ends the search in silence. The folder itself must stay unset, since Mesa would put its memory there.
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none_or(|folder| folder.is_empty()) {
         #[expect(unsafe_code, reason = "Mesa reads only the environment")]
         // SAFETY: there is no other thread yet that could be reading the environment.
         unsafe {
-            std::env::set_var("XDG_RUNTIME_DIR", "/nonexistent");
+            std::env::set_var("WAYLAND_DISPLAY", "/dev/null");
         }
     }
 }

@@ -102,7 +102,7 @@ struct NoteOptions {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum DeviceChoice {
-    /// A real GPU if the work repays its start-up, or else the CPU
+    /// The CPU, and a real GPU for as long as that is right and faster
     Auto,
     /// The CPU
     Cpu,

@@ -35,7 +35,7 @@ pub fn warning(recording: &Path, cause: impl Display) {
 /// Says so if `--device auto` has given up its GPU. That is no failure, since the CPU has done the work.
 pub fn gpu_fault(extractor: &descant::Extractor) {
     if let Some(fault) = extractor.take_gpu_fault() {
-        note(format_args!("warning: the CPU did the work, because {}", fault.to_string().replace('\n', " ")));
+        note(format_args!("warning: the CPU took over, because {}", fault.to_string().replace('\n', " ")));
     }
 }
 

@@ -11,7 +11,7 @@ pub struct TuneOptions {
     /// Stop after this long; another run goes on from there
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..))]
     budget: u64,
-    /// Tune this adapter, counted from 0 in the list of `descant devices`, even a software one [default: the best GPU]
+    /// Tune this adapter, counted from 0 among the `gpu` lines of `descant devices`, even a software one [default: the best GPU]
     #[arg(long, value_name = "N")]
     adapter: Option<usize>,
 }
@@ -27,6 +27,9 @@ pub fn run(options: &TuneOptions) -> Result<ExitCode> {
     if let Some(index) = options.adapter.filter(|&index| index >= descant::devices().len()) {
         return Err(Failure(format!("there is no adapter {index}; `descant devices` lists them")));
     }
+    if descant::devices().is_empty() {
+        return Err(Failure("there is no real GPU to tune, and no other adapter".into()));
+    }
     if options.adapter.is_none() && descant::devices().iter().all(|adapter| adapter.software) {
         return Err(Failure("there is no real GPU to tune; --adapter N takes any that `descant devices` lists".into()));
     }
@@ -40,17 +43,16 @@ pub fn run(options: &TuneOptions) -> Result<ExitCode> {
         note(trial);
         usable &= trial.winner.is_some();
     }))?;
+    if !usable {
+        return Err(Failure("a kernel has no variant that is right on this GPU".into()));
+    }
     let (all, folder) = (tuning.knobs.len(), store.folder().display());
     let rest = if left.is_empty() { "" } else { ", and another run goes on with the rest" };
     match all - left.len() {
         0 => note("no knob was finished in that time: give a larger --budget"),
         tuned => note(format_args!("{tuned} of {all} knobs are tuned{rest}. The winners are in {folder}")),
     }
-    if usable {
-        Ok(ExitCode::SUCCESS)
-    } else {
-        Err(Failure("a kernel has no variant that is right on this GPU".into()))
-    }
+    Ok(ExitCode::SUCCESS)
 }
 
 #[cfg(not(feature = "gpu"))]
