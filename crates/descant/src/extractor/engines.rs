@@ -165,6 +165,10 @@ impl Started<'_> {
         output: &mut BatchOutput,
     ) -> Outcome<()> {
         let Self { batch, dense, route, .. } = self;
+        #[cfg_attr(
+            not(feature = "gpu"),
+            allow(clippy::infallible_destructuring_match, reason = "the other routes need the gpu feature")
+        )]
         let cpu = match route {
             Route::Cpu(cpu) => cpu,
             #[cfg(feature = "gpu")]
