@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use descant_shaders::{Kernel, Knob, Variants};
+use descant_shaders::{Kernel, Knob, Product, RowTile, TimeAxis, Variants, WeightGradient};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 #[test]
@@ -21,6 +21,33 @@ fn knobs_combine_within_default_limits() {
     }
     assert!(kernels.iter().all(|kernel| kernel.workgroup_bytes() == Variants::PORTABLE_WORKGROUP_BYTES));
     check(kernels);
+}
+
+#[test]
+fn every_direct_layer_has_a_tile_within_default_limits() {
+    let mut kernels = Vec::new();
+    for (len, taps) in
+        [1, 7, 16, 173, 256].into_iter().flat_map(|len| [0, 1, 2, 3, 5, 7, 8, 33].map(|taps| (len, taps)))
+    {
+        for (stride, dilation) in [(1, 1), (2, 1), (1, 4), (2, 4), (3, 1)] {
+            let time =
+                TimeAxis { stride, dilation, results: usize::div_ceil(len, stride), ..TimeAxis::same(len, taps) };
+            for (inputs, outputs) in
+                [1, 3, 20, 500].into_iter().flat_map(|inputs| [1, 3, 20, 500].map(|outputs| (inputs, outputs)))
+            {
+                let tile = RowTile::new(time, inputs, outputs);
+                let (inputs, _) = tile.channels_and_runs(inputs, taps);
+                let winograd = (2..=7).contains(&taps) && (stride, dilation) == (1, 1);
+                for (_, variants) in Variants::default().neighbours() {
+                    kernels.push(Kernel::Product(Product::new(tile, inputs, outputs, winograd, &variants)));
+                    kernels.push(Kernel::WeightGradient(WeightGradient::new(tile, inputs, outputs, &variants)));
+                }
+            }
+        }
+    }
+    assert!(kernels.iter().all(|kernel| kernel.workgroup_bytes() == Variants::PORTABLE_WORKGROUP_BYTES));
+    // Rendering is slow, so a prime step samples the list.
+    check(kernels.into_iter().step_by(997));
 }
 
 #[test]

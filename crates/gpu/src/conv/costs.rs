@@ -15,7 +15,7 @@ pub(super) const BYTE: f64 = 8.0;
 pub(super) const LOAD: f64 = 8.0;
 /// And while it starts a dispatch and drains it.
 pub(super) const DISPATCH: f64 = 3e7;
-/// The instructions for each of Winograd's multiplies over those for a plain one, as `scripts/kernel-stats` counts them.
+/// The instructions for each of Winograd's multiplies over those for a plain one, by `scripts/kernel-stats`.
 const WINOGRAD: f64 = 1.5;
 
 pub(super) struct GpuCosts {
